@@ -95,3 +95,42 @@ def test_places_that_cannot_be_written(saved, tmp_path):
         write_folder(saved("x"), {"a.csv": "x"})
     with pytest.raises(ug.InputError, match="folder"):
         write_file(tmp_path, "x")
+
+
+def test_a_notebook_can_replace_its_own_results_after_reading_them(tmp_path):
+    for seed in (0, 1):
+        made = ug.simulate("rasch", 100, 8, seed=seed)
+        made.write(tmp_path / "exam.csv")
+        fit = ug.fit(tmp_path / "exam.csv")
+        fit.write(tmp_path / "out")
+        for name in ("scale.json", "items.csv"):
+            assert ug.load(tmp_path / "out" / name).parameters.difficulty == pytest.approx(
+                fit.parameters.difficulty
+            )
+
+
+def test_a_result_that_the_user_has_edited_is_input(exam, tmp_path):
+    write_folder(tmp_path, {"persons.csv": "x"})
+    exam.frame().write_csv(tmp_path / "persons.csv")
+    ug.read(tmp_path / "persons.csv")
+    with pytest.raises(ug.InputError, match="read as input"):
+        write_folder(tmp_path, {"persons.csv": "x"})
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "simulate --scale out/items.csv --persons 50 -o out/items.csv",
+        "fit exam.csv --anchor out/scale.json -o out",
+    ],
+)
+def test_a_command_never_replaces_its_own_input(line, run, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    ug.simulate("rasch", 100, 8).write("exam.csv")
+    ug.fit("exam.csv").write("out")
+    before = {path: path.read_bytes() for path in tmp_path.glob("out/*")}
+    result = run(*line.split())
+    assert result.exit_code == 2 and "read as input" in result.stderr
+    assert {path: path.read_bytes() for path in tmp_path.glob("out/*")} == before
+    # What an earlier command read is no input of this one.
+    assert run("fit", "exam.csv", "-o", "out").exit_code == 0

@@ -66,9 +66,11 @@ def command(function: Callable[..., None]) -> Callable[..., None]:
         if machine.threads and machine.threads > 0:
             # Polars reads this once, when it is first imported.
             os.environ.setdefault("POLARS_MAX_THREADS", str(machine.threads))
+        from unguess.data.writers import one_command
+
         grouped = {name: gather(group) for name, group in groups.items()}
         try:
-            with showing_progress(), running_on(machine.threads, machine.scheduler):
+            with one_command(), showing_progress(), running_on(machine.threads, machine.scheduler):
                 function(**grouped, **given)
         except (InputError, OSError) as error:
             errors.print(printable(f"Error: {error}"))

@@ -5,6 +5,8 @@ import io
 import os
 import secrets
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -14,12 +16,42 @@ import polars as pl
 from unguess.runtime.errors import InputError
 from unguess.runtime.notices import Notice, distinct
 
-_inputs: set[tuple[int, ...]] = set()
+
+@dataclass
+class _History:
+    """The files that one command, or else the whole process, has read and written."""
+
+    of_command: bool = False
+    read: set[tuple[int, ...]] = field(default_factory=set)
+    results: set[tuple[int, ...]] = field(default_factory=set)
+
+    def is_input(self, path: Path) -> bool:
+        """A notebook may read its own results back, and then run the cell that wrote them again."""
+        return path.is_file() and (file := _identity(path)) in self.read and file not in self.results
+
+    def spare(self, targets: Iterable[Path], place: str) -> None:
+        for target in filter(self.is_input, targets):
+            raise InputError(
+                f"The results would replace {target}, which was read as input. Choose another {place}."
+            )
+
+
+_histories = [_History()]
+
+
+@contextmanager
+def one_command() -> Iterator[None]:
+    """Nothing written within replaces a file read within. What was read before is not its input."""
+    _histories.append(_History(of_command=True))
+    try:
+        yield
+    finally:
+        _histories.pop()
 
 
 def protect(path: Path) -> None:
-    """Remember a file that was read as input, so that no folder of results replaces it."""
-    _inputs.add(_identity(path))
+    """Remember a file that was read as input, so that results do not replace it."""
+    _histories[-1].read.add(_identity(path))
 
 
 def write_folder(folder: str | os.PathLike[str], files: Mapping[str, Any]) -> Path:
@@ -27,16 +59,13 @@ def write_folder(folder: str | os.PathLike[str], files: Mapping[str, Any]) -> Pa
 
     None stands for a file that this run lacks: an earlier run's is removed, unless it was read as input.
     """
-    folder = Path(folder).expanduser()
+    folder, history = Path(folder).expanduser(), _histories[-1]
     targets = {folder / name: content for name, content in files.items() if content is not None}
-    for target in targets:
-        if target.exists() and _identity(target) in _inputs:
-            raise InputError(
-                f"The results would replace {target}, which was read as input. Choose another folder."
-            )
+    history.spare(targets, "folder")
     _write_all(targets)
+    history.results.update(map(_identity, targets))
     for stale in (folder / name for name, content in files.items() if content is None):
-        if stale.is_file() and _identity(stale) not in _inputs:
+        if stale.is_file() and not history.is_input(stale):
             stale.unlink()
     return folder
 
@@ -45,9 +74,16 @@ def write_file(path: str | os.PathLike[str], content: Any) -> Path:
     """Write a frame (.csv, .csv.gz, .tsv, .parquet or .xlsx), an iterator of frames (as text), a mapping
     (JSON, or sheets by name for .xlsx), text or bytes.
     """
-    path = Path(path).expanduser()
-    _write_all({path: content})
-    return path
+    return write_files({Path(path): content})[0]
+
+
+def write_files(files: Mapping[Path, Any]) -> list[Path]:
+    """All or none, under names that the user chose. In Python these may be those of files read earlier."""
+    targets = {path.expanduser(): content for path, content in files.items()}
+    if _histories[-1].of_command:
+        _histories[-1].spare(targets, "name")
+    _write_all(targets)
+    return list(targets)
 
 
 def summary(data: Any, notices: Iterable[Notice], **more: Any) -> dict[str, Any]:
