@@ -166,3 +166,19 @@ def test_a_few_decimals_among_whole_seconds_make_no_fast_state():
     right, seconds, _ = sitting((2000, 20), "gamma", typical=8)
     seconds[40:] = np.ceil(seconds[40:])
     assert ug.rapid(timed(right, seconds)).fast_state is False
+
+
+def test_a_spread_that_ends_at_its_bound_is_not_a_number(run, tmp_path):
+    # Persons differ only in how often they hurry: otherwise each has every second item right.
+    person, item = np.indices((200, 20))
+    fast = (person < 60) & (item < 14)
+    frame = {"resp": ((person + item) % 2 == 0) & ~fast, "rt": np.where(fast, 1, 20)}
+    columns = {"id": person, "item": item} | frame
+    pl.DataFrame({name: cells.ravel() * 1 for name, cells in columns.items()}).write_csv(
+        tmp_path / "exam.csv"
+    )
+    result = run("rapid", tmp_path / "exam.csv", "--threshold", 2, "--models", "rasch", "-o", tmp_path)
+    whole, without = pl.read_csv(tmp_path / "refits.csv").select("ability_sd", "flags").rows()
+    assert whole[0] > 0.3 and whole[1] is None
+    assert without == (None, "no_spread")
+    assert "no_spread" in result.stdout

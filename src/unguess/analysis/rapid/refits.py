@@ -6,7 +6,8 @@ import numpy as np
 import polars as pl
 
 from unguess.data.responses import Responses
-from unguess.data.tables import table
+from unguess.data.tables import flagged, table
+from unguess.estimation.layout import RANGES
 from unguess.model.presets import named
 from unguess.runtime.arrays import Mask
 from unguess.scale.calibration import Calibration
@@ -46,7 +47,11 @@ def refit_table(pairs: Iterable[tuple[Calibration, Calibration]]) -> pl.DataFram
     ]
     numbers = dict.fromkeys(("log_likelihood", "ability_sd", "mean_floor", "guesser_share"), pl.Float64)
     schema = {"model": pl.String, "responses": pl.String, "converged": pl.Boolean, **numbers}
-    return pl.DataFrame(rows, schema, orient="row")
+    frame = pl.DataFrame(rows, schema, orient="row")
+    sd = frame["ability_sd"].to_numpy()
+    # Where the likelihood rises all the way to an SD of 0, the fit stops at a bound.
+    flags = {"no_spread": np.isclose(sd, RANGES["sd"].lower), "no_finite_estimate": np.isnan(sd)}
+    return flagged(frame.with_columns(pl.when(~pl.Series(flags["no_spread"])).then("ability_sd")), flags)
 
 
 def comparison_table(data: Responses, without: Responses, models: list[str], seed: int) -> pl.DataFrame:

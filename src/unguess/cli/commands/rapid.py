@@ -48,6 +48,7 @@ def rapid(
         if (rows := files[name]) is not None:
             say(f"\n{heading}")
             dull = ["converged"] if "converged" in rows.columns and rows["converged"].all() else []
+            dull += [column.name for column in rows if column.name == "flags" and not column.count()]
             show_table(rows.drop("log_likelihood", *dull, strict=False), digits=2)
     if (pairs := files["comparison.csv"]) is not None:
         baseline = files["refits.csv"]["model"][0]
