@@ -193,3 +193,20 @@ def test_the_advice_to_tailor_comes_with_its_warnings():
 def test_a_small_error_is_not_shown_as_none():
     frame = pl.DataFrame({"imv_se": [2e-5, 2e-3], "slope_se": [0.002, 0.2]})
     assert table("t", "", frame).rows == [("<0.0001", "<0.01"), ("0.0020", "0.20")]
+
+
+def test_the_page_says_where_the_two_rasch_fits_decide_differently():
+    scores = ug.simulate("2pl", 1500, 24, slope_sd=0.6).correct.astype(float)
+    scores[::2, 14:] = scores[1::2, :10] = np.nan
+    # Marks so close together that some fall between the two fits' places for one raw score.
+    marks = np.linspace(0, 0.4, 21).round(2).tolist()
+    report, own = ug.analyze(scores, **FEW, cut_logit=marks), ug.tailor(scores, cut_logit=marks).cuts
+    gaps = (report.decisions.pass_rates.filter(correction="rasch")["pass_rate"] - own["rate_equated"]).abs()
+    assert gaps.max() > 0.02
+    widest = own.row(gaps.arg_max(), named=True)
+    changed = widest["newly_pass"] + widest["newly_fail"]
+    for part in ("answer", "decisions"):
+        shown = text(report.html, part)
+        assert f"passes {widest['rate_equated']:.1%} without a correction; from there, tailoring" in shown
+        assert f"changes {changed:,} decision" in shown
+    assert text(report.html, "decisions").count("pairwise Rasch fit") == (gaps > 1e-9).sum()

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from unguess.analysis.decisions.cuts import Cut, raw_score_at
-from unguess.analysis.decisions.result import BASELINE, TAILORED, Decisions
+from unguess.analysis.decisions.result import BASELINE, TAILORED, Decisions, Equated
 from unguess.analysis.tailoring import Tailoring
 from unguess.data.responses import Responses
 from unguess.runtime.arrays import Floats
@@ -27,13 +27,13 @@ def decide(
     abilities = {name: _abilities(data, scale) for name, scale in scales.items()}
     if tailoring:
         logits, origin = tailoring.equated.scale, 0.0
-        change = abilities[TAILORED] - _abilities(data, logits)
+        equated = Equated(logits, _abilities(data, logits))
     else:
-        logits, origin, change = baseline, float(np.nanmean(baseline.parameters.difficulty)), None
+        logits, origin, equated = baseline, float(np.nanmean(baseline.parameters.difficulty)), None
     cuts = [Cut("score", value, float(math.ceil(value))) for value in cut_scores]
     one_test = takes_one_test(data, baseline.test_length)
     cuts += [Cut("logit", at, raw_score_at(logits, origin + at, one_test), one_test) for at in cut_logits]
-    return Decisions(data, scales, tuple(dict.fromkeys(cuts)), abilities, change)
+    return Decisions(data, scales, tuple(dict.fromkeys(cuts)), abilities, equated)
 
 
 def _abilities(data: Responses, scale: Calibration) -> Floats:

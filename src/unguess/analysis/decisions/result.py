@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from os import PathLike
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
@@ -23,6 +23,13 @@ BASELINE, TAILORED = "rasch", "tailored"
 BANDS = 10
 
 
+class Equated(NamedTuple):
+    """Tailoring's own uncorrected analysis. Its Rasch fit is pairwise, and the baseline's is marginal."""
+
+    scale: Calibration
+    ability: Floats
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Decisions:
     """Rates are of the persons with a response. A mixture's likely guessers have no score, and do not pass."""
@@ -32,8 +39,7 @@ class Decisions:
     """The baseline, and then each correction."""
     cuts: tuple[Cut, ...]
     abilities: Mapping[str, Floats]
-    _tailored_change: Floats | None
-    """All-anchored minus origin-equated ability."""
+    _equated: Equated | None
     poor: Collection[str] = ()
     """The corrections that predict clearly worse than Rasch, whose test curves may mislead."""
 
@@ -76,6 +82,20 @@ class Decisions:
 
     def passes(self, cut: Cut, correction: str) -> Mask:
         return self.abilities[correction] >= self.place(cut, correction)
+
+    def before_tailoring(self, cut: Cut) -> dict[str, Any] | None:
+        """Where tailoring's own uncorrected analysis decides otherwise than the baseline: its `pass_rate`,
+        the persons on whom the two `differ`, and the decisions `changed` by tailoring alone.
+
+        The two fits rank persons alike only if all took the same items.
+        """
+        if self._equated is None:
+            return None
+        scale, ability = self._equated
+        passes = ability >= (cut.value if cut.unit == "logit" else cut.on(scale))
+        differ, changed = (int((passes != self.passes(cut, name)).sum()) for name in (BASELINE, TAILORED))
+        rate = passes.sum() / self._scored.sum()
+        return {"pass_rate": rate, "differ": differ, "changed": changed} if differ else None
 
     @cached_property
     def pass_rates(self) -> pl.DataFrame | None:
@@ -180,8 +200,9 @@ class Decisions:
                 change = self._points[name][persons] - points
                 known = change[~np.isnan(change)]
                 spread = (known.mean(), *np.quantile(known, [0.05, 0.95])) if len(known) else (np.nan,) * 3
-                moved = self._tailored_change if name == TAILORED else None
-                logits = np.nan if moved is None else moved[persons].mean()
+                logits = np.nan
+                if name == TAILORED and self._equated:
+                    logits = (self.abilities[name][persons] - self._equated.ability[persons]).mean()
                 rows.append(
                     {"correction": name, **label, "n": len(persons), "n_unscored": len(persons) - len(known)}
                     | {"ability": ability.mean(), "raw_score": points.mean(), "change_logit": logits}

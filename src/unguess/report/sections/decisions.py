@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import polars as pl
 
-from unguess.analysis.decisions import BASELINE, TAILORED, Cut
+from unguess.analysis.decisions import BASELINE, TAILORED, Cut, Decisions
 from unguess.figures.decisions import score_changes
 from unguess.report import words
 from unguess.report.blocks import Folded, Part, Plot, Table, Text
@@ -32,6 +32,8 @@ _STYLES = {
     "spread": words.signed,
     "change_logit": words.signed,
 }
+_WORTH_SAYING_FIRST = 0.005
+"""The share of persons on whom the two Rasch fits must differ for the first screen to say so."""
 _MOVES = (
     "Each point is about a tenth of the persons, and a score is the number right that a model expects of them on the "
     "whole test. A model with a floor expects some luck of everyone, so it can lift the lowest scores."
@@ -54,9 +56,8 @@ def decisions(study: Study, show_ids: bool) -> Iterator[Part]:
             "A mixture's likely guessers have no score, and count as not passing."
         )
     for number, cut in enumerate(decided.cuts, 1):
-        yield _rates(
-            f"pass-rates-{number}", f"Who passes at {_mark(cut)}", decided.pass_rates, cut, _remark(cut)
-        )
+        caption = " ".join([_remark(cut), *_other_fit(decided, cut)])
+        yield _rates(f"pass-rates-{number}", f"Who passes at {_mark(cut)}", decided.pass_rates, cut, caption)
         by_group = _rates(
             f"group-rates-{number}", "Who passes in each group", decided.pass_rates_by_group, cut
         )
@@ -98,7 +99,18 @@ def consequences(study: Study) -> Iterator[str]:
                     said.append(
                         f"It gives no score, and so no pass, to {counted(unscored, 'likely guesser')}."
                     )
-        yield " ".join(said)
+        yield " ".join([*said, *_other_fit(decided, cut, _WORTH_SAYING_FIRST)])
+
+
+def _other_fit(decided: Decisions, cut: Cut, least_share: float = 0) -> Iterator[str]:
+    other = decided.before_tailoring(cut)
+    if other and other["differ"] >= least_share * decided.data.n_persons:
+        yield (
+            f"For {counted(other['differ'], 'person')} near the mark, the uncorrected decision depends on how Rasch "
+            "is fitted, since persons answered different items. The counts here start from the marginal fit. "
+            f"The pairwise Rasch fit of the tailored analysis passes {other['pass_rate']:.1%} without a correction; "
+            f"from there, tailoring alone changes {counted(other['changed'], 'decision')}."
+        )
 
 
 def _mark(cut: Cut) -> str:
