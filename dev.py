@@ -39,7 +39,7 @@ def install(task):
     print(f"Installing unguess into {ENVIRONMENT}", flush=True)
     if not any(ENVIRONMENT.glob("installed-for-*")):
         venv.create(ENVIRONMENT, with_pip=True)
-    extras = {"example": "", "test": "[test]", "lint": "[test,lint]"}[task]
+    extras = "" if task == "example" else "[test]"
     run(
         "python", "-m", "pip", "install", "--quiet", "--disable-pip-version-check", "--editable", f".{extras}"
     )

@@ -43,6 +43,9 @@ def options() -> argparse.Namespace:
         "--shrink", type=int, default=1, metavar="N", help="a trial at 1/N of the size; keeps nothing"
     )
     parser.add_argument("--dry", action="store_true", help="print the results, and keep nothing")
+    parser.add_argument(
+        "--no-install", action="store_true", help="let absent peers fail, not be installed; keeps nothing"
+    )
     parser.add_argument("--page", action="store_true", help="only rewrite the page from the kept results")
     given = parser.parse_args()
     if unknown := set(given.suites) - set(SUITES):
@@ -54,9 +57,10 @@ def options() -> argparse.Namespace:
     return given
 
 
-def measure(name: str, given: argparse.Namespace) -> None:
-    setting, start = [page.setting(given.seed)], time.perf_counter()
-    if SUITES[name] in WITH_PEERS:
+def measure(name: str, given: argparse.Namespace) -> int:
+    """The number of rows."""
+    setting, start, count = [page.setting(given.seed)], time.perf_counter(), 0
+    if SUITES[name] in WITH_PEERS and not given.no_install:
         peers.install()
         setting.append(peers.versions())
     print(f"\n{name}: {SUITES[name].__doc__}", flush=True)
@@ -64,14 +68,16 @@ def measure(name: str, given: argparse.Namespace) -> None:
         data = given.data and given.data.resolve()
         run = Run(Path(scratch), data, given.seed, tuple(given.rows), given.shrink, given.patience)
         for row in SUITES[name].rows(run):
+            count += 1
             cells = " | ".join(f"{column}: {cell}" for column, cell in row.cells.items() if cell)
             print(
                 f"  {row.name} | {cells}" + (f"\n    MISSED: {row.missed}" if row.missed else ""), flush=True
             )
-            if given.shrink == 1 and not given.dry:
+            if given.shrink == 1 and not (given.dry or given.no_install):
                 page.keep(RESULTS, name, row, setting)
                 page.rewrite(PAGE, page.load(RESULTS))
     print(f"  ({time.perf_counter() - start:.0f} s)")
+    return count
 
 
 def main() -> None:
@@ -81,8 +87,8 @@ def main() -> None:
     if given.page:
         page.rewrite(PAGE, page.load(RESULTS))
         return
-    for name in given.suites or SUITES:
-        measure(name, given)
+    if not sum(measure(name, given) for name in given.suites or SUITES):
+        sys.exit("No row was measured. Check --rows; the rows on real data need --data.")
 
 
 if __name__ == "__main__":
