@@ -111,10 +111,9 @@ def run_benchmarks(clone, arguments):
     if "--help" in arguments:
         assert "suites:" in output_of(clone, sys.executable, "-m", "benchmarks", *arguments)
         return
-    one_row = (
-        [] if "--rows" in arguments else ["--rows", "SAT12, Rasch" if "--data" in arguments else "fit 2pl"]
-    )
-    small = ["--shrink", "100", "--no-install", *one_row]
+    # One quick row: of the fits on real data, of a named suite of features, or else of the scoring.
+    row = "SAT12, Rasch" if "--data" in arguments else "fit 2pl" if arguments else "Warm"
+    small = ["--shrink", "100", "--no-install", *([] if "--rows" in arguments else ["--rows", row])]
     said = output_of(clone, sys.executable, "-m", "benchmarks", *arguments, *small)
     # Our time comes first in a row. The peers, being absent, fail.
     ours = re.findall(r"(?m)^  \S[^|\n]* \| [^:]+: ([^|]+)", said)
