@@ -35,6 +35,14 @@ class Block(NamedTuple):
     """In section `s`, kept person `n` is `rows[offsets[s, n]:offsets[s, n + 1]]`."""
     weight: Floats
 
+    def stretch(self, run: slice) -> "Block":
+        """The same persons in these sections."""
+        return self._replace(sections=self.sections[run.start : run.stop + 1], offsets=self.offsets[run])
+
+
+def in_sections(responses: int, persons: int, items: int) -> bool:
+    return responses > persons * max(LONG_TEST, items / 3)
+
 
 def bare_parts(source: Any) -> Iterator[Responses]:
     return (part.bare() for part in source.parts())
@@ -61,8 +69,7 @@ def alike(part: Responses, by_score: bool) -> tuple[Integers, Integers]:
 def pack(part: Responses, first: Integers, kind: Integers) -> Block:
     given = int(part.lengths[first].sum())
     width = _run_width(part, given)
-    long_and_dense = given > len(first) * max(LONG_TEST, part.n_items / 3)
-    length = _RUNS_A_SECTION * max(width, 4) if long_and_dense else part.n_items
+    length = _RUNS_A_SECTION * max(width, 4) if in_sections(given, len(first), part.n_items) else part.n_items
     starts = np.append(np.arange(0, part.n_items, length), part.n_items)
     sections = np.column_stack([starts, np.zeros_like(starts)])
     run, place = np.divmod(np.arange(length), width)

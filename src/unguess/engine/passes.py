@@ -3,7 +3,10 @@
 A table has shape (items, 2, points), wrong before right, with a multiple of LANES points.
 """
 
+import math
 from collections.abc import Iterator
+from functools import reduce
+from operator import iadd
 from typing import NamedTuple
 
 import numpy as np
@@ -12,8 +15,10 @@ from unguess.engine import loops
 from unguess.engine.blocks import LONG_TEST, Block
 from unguess.engine.lanes import LANES
 from unguess.runtime.arrays import Floats
+from unguess.runtime.executors import executor, runs_of
 
 _CELLS_IN_CACHE = 250_000
+_CELLS_A_STRETCH, _MOST_STRETCHES = 80_000, 8
 _ELBOW_ROOM = 8 * LANES
 
 
@@ -49,21 +54,37 @@ class Sums(NamedTuple):
 
 
 def expect(block: Block, likelihoods: Likelihoods) -> Sums:
+    short = likelihoods.longest <= LONG_TEST and len(block.offsets) == 1
+    return (short and _by_products(block, likelihoods)) or _in_logs(block, likelihoods)
+
+
+def _by_products(block: Block, likelihoods: Likelihoods) -> Sums | None:
     table, shape = _rows(likelihoods.table), likelihoods.table.shape
-    work, mass = _work(block, table), np.zeros((2, shape[2]))
-    if likelihoods.longest <= LONG_TEST and len(block.offsets) == 1:
-        counts, joint = aligned(*work.shape), aligned(1, shape[2])
-        found = loops.by_products(
-            *block, table, likelihoods.weights.reshape(1, -1), work, counts, mass, joint
-        )
-        if not np.isnan(found):
-            return Sums(found, counts[: len(table)].reshape(shape), *mass)
-    joint, counts = aligned(len(block.weight), shape[2]), aligned(*table.shape)
-    loops.add_up(*block[:4], table, True, False, 0, work, joint)
+    work, mass, prior = _work(block, table), np.zeros((2, shape[2])), likelihoods.weights.reshape(1, -1)
+    counts = aligned(*work.shape)
+    found = loops.by_products(*block, table, prior, work, counts, mass, aligned(1, shape[2]))
+    return None if math.isnan(found) else Sums(found, counts[: len(table)].reshape(shape), *mass)
+
+
+def _in_logs(block: Block, likelihoods: Likelihoods) -> Sums:
+    """Idle threads share the sections."""
+    table, shape = _rows(likelihoods.table), likelihoods.table.shape
+    runs = runs_of(len(block.offsets), min(table.size // _CELLS_A_STRETCH, _MOST_STRETCHES))
+    stretches, counts = [block.stretch(run) for run in runs], aligned(*table.shape)
+
+    def add_up(stretch: Block) -> Floats:
+        sums = aligned(len(block.weight), shape[2])
+        loops.add_up(*stretch[:4], table, True, False, 0, _work(stretch, table), sums)
+        return sums
+
+    def spread(stretch: Block) -> None:
+        loops.spread(*stretch, joint, windows, _work(stretch, table), counts)
+
+    joint = reduce(iadd, executor().nearby.map(add_up, stretches))
     windows, log_likelihoods = np.empty((len(joint), 2), np.int64), np.empty(len(joint))
     loops.normalise(joint, likelihoods.log_weights, shape[2], windows, log_likelihoods)
-    mass = np.array([block.weight @ joint, block.weight @ joint**2])
-    loops.spread(*block, joint, windows, work, counts)
+    list(executor().nearby.map(spread, stretches))
+    mass = block.weight @ joint, block.weight @ joint**2
     return Sums(float(block.weight @ log_likelihoods), counts.reshape(shape), *mass)
 
 

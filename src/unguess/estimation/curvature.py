@@ -6,21 +6,11 @@ scale join the parameters here, held back only by the population's density. With
 following at its own peak, what is left is a small system in the warps and the shared parameters.
 """
 
-from functools import lru_cache
-
 import numpy as np
 
-from unguess.engine.grids import Quadrature
+from unguess.estimation import warps
 from unguess.estimation.objective import Point
 from unguess.runtime.arrays import Floats, Mask
-
-
-@lru_cache(maxsize=16)
-def _warps(grid: Quadrature) -> tuple[Floats, Floats]:
-    """Tent functions on the grid, and their derivatives."""
-    knots = grid.points[np.linspace(0, grid.size - 1, min(max(grid.size // 7, 5), 16)).round().astype(int)]
-    tents = np.array([np.interp(grid.points, knots, height) for height in np.eye(len(knots))]).T
-    return tents, np.gradient(tents, grid.points, axis=0)
 
 
 class Curvature:
@@ -32,15 +22,8 @@ class Curvature:
     def __init__(self, point: Point, damping: Floats, moving: Mask) -> None:
         layout, grid = point.layout, point.grid
         names, of_curves, shared = len(layout.per_item), len(layout.of_curves), len(layout.shared)
-        tents, bends = _warps(grid)
-        self.layout, columns = layout, shared + 1 + tents.shape[1]
-
-        # The columns that act through ability, as how far each moves each point.
-        moves = np.zeros((grid.size, columns))
-        for column, name in enumerate(layout.of_abilities, of_curves):
-            moves[:, column] = point.population.by(name, grid.points)
-        self.warps = moves[:, shared + 1 :] = tents * point.population.by("standard", grid.points)[:, None]
-        border = (point.cross.reshape(-1, grid.size) @ moves).reshape(len(point.cross), -1, columns)
+        (tents, bends), moves, border = warps.tents(grid), point.moves, point.border.copy()
+        self.layout, self.warps, columns = layout, moves[:, shared + 1 :], moves.shape[1]
         corner = (moves.T * point.information_by_point) @ moves
         if of_curves:
             border[:, :, 0] = point.blocks[:, :, names] * layout.has_floor[:, None]

@@ -18,9 +18,10 @@ from unguess.estimation.items.terms import TRACE_ROWS
 from unguess.estimation.layout import Layout
 from unguess.estimation.packed import Packed
 from unguess.estimation.penalty import Penalty
+from unguess.estimation.warps import ability_moves
 from unguess.model.curves import Curve
 from unguess.runtime.arrays import Floats, Integers, Mask
-from unguess.runtime.executors import executor
+from unguess.runtime.executors import executor, runs_of
 
 # Items are shared among threads in runs of about this many table cells.
 _CELLS_A_TASK = 25_000
@@ -63,9 +64,7 @@ class Objective:
 
     def over_items(self, task: Callable[[slice, Floats], Any], size: int) -> list[Any]:
         """`task(run, rows)` for runs of the items, where `rows` is room for a trace of this size."""
-        count = len(self.places)
-        tasks = 2 * (count * size // (2 * _CELLS_A_TASK)) or 1
-        runs = (slice(count * index // tasks, count * (index + 1) // tasks) for index in range(tasks))
+        runs = runs_of(len(self.places), len(self.places) * size // _CELLS_A_TASK)
         return list(executor().nearby.map(lambda run: task(run, zeroed(TRACE_ROWS, size)), runs))
 
 
@@ -121,24 +120,19 @@ class Point:
         objective, layout, size = self.objective, self.layout, self.grid.size
         count, wanted = len(self.own), layout.wanted
         gradient, blocks = np.zeros((count, len(OWN) + 1)), np.zeros((count, len(OWN) + 1, len(OWN) + 1))
-        self.cross = aligned(count * len(wanted), size).reshape(count, -1, size)
-        """The information between each of an item's parameters and the ability at each point."""
+        self.moves = ability_moves(layout, self.population, self.grid)
+        self.border = np.empty((count, len(wanted), self.moves.shape[1]))
+        """The information between each of an item's parameters and each of those moves."""
 
         def task(run: slice, rows: Floats) -> tuple[float, Floats]:
             given = objective.places[run], self.own[run], objective.penalty.table[run]
-            by_point = zeroed(2, size)
+            by_point, cross = zeroed(2, size), aligned(len(given[0]) * len(wanted), size)
+            found = gradient[run], blocks[run], cross.reshape(-1, len(wanted), size)
             common = self.shape, self.ability, self.sums.counts, self.centre, wanted
-            arguments: Any = (
-                *given,
-                gradient[run],
-                blocks[run],
-                self.cross[run],
-                *common,
-                rows,
-                aligned(8, size),
-                by_point,
-            )
-            return linearise(*arguments), by_point
+            arguments: Any = *given, *found, *common, rows, aligned(8, size), by_point
+            prior = linearise(*arguments)
+            np.matmul(cross, self.moves, out=self.border[run].reshape(len(cross), -1))
+            return prior, by_point
 
         priors, by_point = zip(*objective.over_items(task, size), strict=True)
         self.value = self.log_likelihood + sum(priors) + objective.penalty.constant

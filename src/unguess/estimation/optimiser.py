@@ -20,8 +20,11 @@ MOST_PASSES = 500
 _MOST_LOOKS = 4
 # With less than this left to gain, the counts are good enough to judge an item's other peaks by.
 _NEAR_A_PEAK = 1.0
+# Loose slopes have many other peaks, which change the scale. The first look then comes at this much for each item.
+_EARLY_LOOK = 0.1
 # With more than this left to gain, the step from an outgrown grid is good enough to take.
 _WORTH_A_ROUGH_STEP = 0.02
+_LARGEST_GRID_ERROR = 0.1
 
 
 class Climb(NamedTuple):
@@ -46,16 +49,17 @@ def climb(
     vector = np.clip(vector, layout.lower, layout.upper)
     point, passes = objective.at(vector, grid or first_grid(objective, vector)), 1
     memory, looks = Memory(), _MOST_LOOKS * may_have_several_peaks(point)
+    early = _EARLY_LOOK * len(point.own) * objective.penalty.leaves_slopes_loose
 
     while passes < MOST_PASSES:
         progress.log.info("Fitting: pass %d, log-likelihood %.2f", passes, point.log_likelihood)
         proposal, better = Proposal(point, tolerance), None if grid else better_grid(point)
-        if looks and proposal.gain < max(_NEAR_A_PEAK, tolerance):
-            higher = higher_peaks(point)
-            looks = 0 if higher is None else looks - 1
+        near = proposal.gain < max(_NEAR_A_PEAK, tolerance)
+        if looks and (near or proposal.gain < early):
+            higher, early = higher_peaks(point), 0
+            looks = 0 if higher is None and near else looks - 1
             if higher is not None:
-                point, passes, memory = objective.at(higher, better or point.grid), passes + 1, Memory()
-                continue
+                proposal.leap(higher)
         if better and proposal.gain < max(_WORTH_A_ROUGH_STEP, tolerance):
             point, passes = objective.at(point.vector, better), passes + 1
             continue
@@ -72,7 +76,8 @@ def climb(
                 point = trial
                 break
             memory.forget()
-            if better:  # The loss may be the old grid's error.
+            # The loss may be the old grid's error. If even the plain step loses, it may be of any size.
+            if better and (step is proposal.plain or point.value - trial.value < _LARGEST_GRID_ERROR):
                 point, passes = objective.at(point.vector, better), passes + 1
                 break
         else:

@@ -1,17 +1,19 @@
 """Responses made ready for many passes, and kept wherever the executor works."""
 
 from dataclasses import dataclass
-from functools import reduce
+from functools import cached_property, reduce
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from unguess.data.responses import Responses
-from unguess.engine.blocks import Block, alike, bare_parts, pack
+from unguess.engine.blocks import Block, alike, bare_parts, in_sections, pack
 from unguess.engine.lanes import LANES
 from unguess.engine.passes import Likelihoods, Sums, expect
 from unguess.runtime.arrays import Floats
 from unguess.runtime.executors import executor
+
+_FEW_PERSONS = 1000
 
 
 class _Part(NamedTuple):
@@ -39,7 +41,7 @@ class Packed:
 
     @classmethod
     def of(cls, data: Any, by_score: bool) -> Self:
-        parts = executor().hold(_pack, bare_parts(data), by_score)
+        parts = executor().hold(_pack, [data.bare()] if _is_wide(data) else bare_parts(data), by_score)
         counts, surplus, persons, longest = zip(*executor().map(_totals, parts), strict=True)
         return cls(
             parts,
@@ -50,8 +52,21 @@ class Packed:
             by_score,
         )
 
+    @cached_property
+    def mean_length(self) -> float:
+        return self.item_counts.sum() / self.n_persons
+
     def expect(self, likelihoods: Likelihoods) -> Sums:
         return reduce(Sums.add, executor().map(_expect, self.parts, likelihoods))
+
+
+def _is_wide(data: Any) -> bool:
+    """Each part tabulates every item again, which few persons do not repay. Threads then share one part."""
+    return (
+        isinstance(data, Responses)
+        and data.n_persons <= _FEW_PERSONS
+        and in_sections(len(data.item), data.n_persons, data.n_items)
+    )
 
 
 def _pack(part: Responses, by_score: bool) -> _Part:

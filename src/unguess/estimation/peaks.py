@@ -22,7 +22,7 @@ def may_have_several_peaks(point: Point) -> bool:
 
 
 def higher_peaks(point: Point) -> Floats | None:
-    """The vector with each item at the highest peak found, or None if all are there already."""
+    """Each item's values at the highest peak found, or None if all are there already."""
     best = point.settled(point.own, _WORTH_A_JUMP / 10)[0]
     to_beat = point.heights(best) + _WORTH_A_JUMP
     jumped = False
@@ -31,9 +31,7 @@ def higher_peaks(point: Point) -> Floats | None:
         heights = point.heights(own)
         higher = (heights > to_beat) & ~point.layout.anchored
         best[higher], to_beat[higher], jumped = own[higher], heights[higher], jumped or bool(higher.any())
-    vector = point.vector.copy()
-    point.layout.runs(vector)[:] = best.T[point.layout.columns]
-    return vector if jumped else None
+    return best if jumped else None
 
 
 def _starts(point: Point) -> Iterator[Floats]:
@@ -57,5 +55,5 @@ def _starts(point: Point) -> Iterator[Floats]:
         yield start(4.5, 3, 0.3 * most, 0.9 * right + 0.1)
     if layout.model.fade is not None or "floor" not in objective.penalty.on:
         yield start(logit, 1, 0.3 * most)
-    if free_slopes and "slope" not in objective.penalty.on:
+    if objective.penalty.leaves_slopes_loose:
         yield start(logit, -1, 0.3 * most)

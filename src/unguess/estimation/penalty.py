@@ -44,6 +44,11 @@ class Penalty:
             self.walls[0, -1] = 0
         self.constant = float(self.table[:, :, 0].sum())
 
+    @property
+    def leaves_slopes_loose(self) -> bool:
+        """Slopes are estimated with no prior, so they may turn negative or run to infinity."""
+        return "slope" in self.layout.per_item and "slope" not in self.on
+
     def _around_chance(self) -> Beta | Together:
         layout = self.layout
         chance = np.nan_to_num(layout.items.chance, nan=0.2)

@@ -31,7 +31,7 @@ def better_grid(point: Point) -> Quadrature | None:
     grid, packed = point.grid, point.objective.packed
     mass = point.sums.mass[: grid.size]
     # The person with the most answers has the narrowest posterior.
-    longest_to_mean = packed.longest * packed.n_persons / packed.item_counts.sum()
+    longest_to_mean = packed.longest / packed.mean_length
     information = point.information_by_point / np.maximum(mass, 1e-12) * min(longest_to_mean, 4)
     stretch = point.population.by("standard", grid.points)
     density = np.maximum(mass / grid.spacing, _normal_density(grid.points) * packed.n_persons)

@@ -102,6 +102,12 @@ def executor() -> Executor:
     return _current.get(None) or Threads(_cores())
 
 
+def runs_of(count: int, about: int) -> list[slice]:
+    """`count` things in about so many tasks: one, or an even number, so that two threads finish together."""
+    tasks = min(about, count) // 2 * 2 or 1
+    return [slice(count * index // tasks, count * (index + 1) // tasks) for index in range(tasks)]
+
+
 def _cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 

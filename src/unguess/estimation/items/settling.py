@@ -15,13 +15,19 @@ from unguess.runtime.elementary import log
 
 
 @formula
+def stride_at(value: Any, stride: Any) -> Any:
+    """The stride of a value that has a wide range grows with it."""
+    return stride + 0.5 * np.abs(value) * (stride >= 0.5)
+
+
+@formula
 def room(value: Any, limits: Floats) -> tuple[Any, Any]:
     """How far one step may go, down and up. `limits` holds the bounds, the walls and the stride.
 
     A bound may be reached; a wall, where a prior's density falls to zero, only approached.
     """
     lower, upper, below, above, stride = limits[0], limits[1], limits[2], limits[3], limits[4]
-    stride = stride + 0.5 * np.abs(value) * (stride >= 0.5)
+    stride = stride_at(value, stride)
     down = np.minimum(np.minimum(value - lower, 0.85 * (value - below)), stride)
     return down, np.minimum(np.minimum(upper - value, 0.85 * (above - value)), stride)
 
