@@ -10,6 +10,8 @@ import time
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
+import psutil
+
 LOOPBACK = "127.0.0.1"
 READY = {"scheduler": "Scheduler at:", "worker": "Registered to:"}
 SECONDS_TO_START = 120
@@ -39,7 +41,7 @@ class Cluster(ExitStack):
 
     def start(self, words):
         """Returns once the program says that it is ready."""
-        needed = {"--host", "--port", "--dashboard-address"} if words[1] == "scheduler" else {"--host"}
+        needed = {"--host", "--dashboard-address", *(["--port"] if words[1] == "scheduler" else [])}
         assert needed <= set(words), f"Without {needed}, Dask chooses where to listen: {words}"
         ready, log = READY[words[1]], Path(f"dask_{words[1]}.log")
         with log.open("w") as file:
@@ -55,6 +57,9 @@ class Cluster(ExitStack):
         while ready not in log.read_text():
             assert process.poll() is None and time.monotonic() < deadline, log.read_text()
             time.sleep(0.05)
+        command = psutil.Process(process.pid)
+        sockets = [one for part in (command, *command.children(True)) for one in part.net_connections()]
+        assert {one.laddr.ip for one in sockets} == {LOOPBACK}, sockets
 
 
 def _stop(process):

@@ -64,7 +64,10 @@ def test_blocks_run(page, run, scratch):
     [
         ("sh\nunguess check no_such_file.csv", "no_such_file"),
         ("sh\nsome-other-program", "No test runs"),
-        ("sh\ndask worker tcp://127.0.0.1:8786 --host 127.0.0.1 --no-such-option", "No such option"),
+        (
+            "sh\ndask scheduler --host 127.0.0.1 --port 1 --dashboard-address 127.0.0.1:2 --no",
+            "No such option",
+        ),
         ("python\nimport unguess\nunguess.no_such_name", "no_such_name"),
     ],
 )
