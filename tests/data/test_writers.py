@@ -121,6 +121,7 @@ def test_a_result_that_the_user_has_edited_is_input(exam, tmp_path):
     "line",
     [
         "simulate --scale out/items.csv --persons 50 -o out/items.csv",
+        "simulate --scale out/made_true_items.csv --persons 50 -o out/made.csv",
         "fit exam.csv --anchor out/scale.json -o out",
     ],
 )
@@ -128,6 +129,7 @@ def test_a_command_never_replaces_its_own_input(line, run, tmp_path, monkeypatch
     monkeypatch.chdir(tmp_path)
     ug.simulate("rasch", 100, 8).write("exam.csv")
     ug.fit("exam.csv").write("out")
+    ug.simulate("rasch", 100, 8).write("out/made.csv")
     before = {path: path.read_bytes() for path in tmp_path.glob("out/*")}
     result = run(*line.split())
     assert result.exit_code == 2 and "read as input" in result.stderr
