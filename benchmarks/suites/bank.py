@@ -7,9 +7,12 @@ from benchmarks.inputs import Exam
 from benchmarks.rows import Row, Run, grown
 
 _FEATURE = "fit 2pl"
+_ROWS = "time of ug.fit", "time of the command", "memory of the command"
 
 
 def rows(run: Run) -> Iterator[Row]:
+    if not any(map(run.wants, _ROWS)):
+        return
     persons, cap = run.size(20_000), 60 * run.patience
     shapes = {
         "20,000 persons": (persons, 2000),
@@ -20,9 +23,9 @@ def rows(run: Run) -> Iterator[Row]:
     called = {label: in_library([_FEATURE], exam, cap)[_FEATURE] for label, exam in exams.items()}
     commands = {label: as_command(_FEATURE, exam, cap) for label, exam in exams.items()}
     for name, measures, value, shown in (
-        ("time of ug.fit", called, lambda one: one.timed, str),
-        ("time of the command", commands, lambda one: one.timed, str),
-        ("memory of the command", commands, lambda one: one.peak, lambda one: one.memory),
+        (_ROWS[0], called, lambda one: one.timed, str),
+        (_ROWS[1], commands, lambda one: one.timed, str),
+        (_ROWS[2], commands, lambda one: one.peak, lambda one: one.memory),
     ):
         few, many, _ = map(value, measures.values())
         ratio, missed = grown(11, few, many)

@@ -15,7 +15,7 @@ from unguess.data.limits import MOST_ITEMS, MOST_PERSONS
 from unguess.data.reading import read
 from unguess.data.responses import Responses
 from unguess.data.tables import table
-from unguess.data.writers import write_file
+from unguess.data.writers import write_files
 from unguess.model.presets import named
 from unguess.runtime.arrays import Floats, Mask
 from unguess.runtime.errors import InputError
@@ -77,7 +77,7 @@ class Simulation:
         stem = Path(path.name.removesuffix(".gz")).stem
         files = {path.name: self.answers} | ({} if self.key is None else {f"{stem}_key.csv": self.key})
         files |= {f"{stem}_true_items.csv": self.items, f"{stem}_true_persons.csv": self.persons}
-        return [write_file(path.parent / name, content) for name, content in files.items()]
+        return write_files({path.parent / name: content for name, content in files.items()})
 
     def __repr__(self) -> str:
         return f"<Simulation: {self.truth.model}, {len(self.ability):,} persons, {len(self.truth.names):,} items>"
