@@ -20,6 +20,7 @@ def _cluster(n_workers, folder):
     ):
         command = [sys.executable, "-m", "dask", "worker", cluster.scheduler_address, "--host", "127.0.0.1"]
         command += ["--nthreads", "1", "--no-nanny", "--no-dashboard", "--local-directory", folder]
+        command += ["--dashboard-address", "127.0.0.1:0"]
         workers = [subprocess.Popen(command, stderr=subprocess.DEVNULL) for _ in range(n_workers)]
         try:
             if workers:

@@ -1,5 +1,7 @@
 """The `unguess` command: options in, library call, summary out."""
 
+import atexit
+import gc
 from importlib import import_module
 from pkgutil import iter_modules
 
@@ -11,4 +13,7 @@ for _module in iter_modules(commands.__path__):
 
 
 def main() -> None:
+    # Imports and compiling make millions of lasting objects, which the collector would search again and again.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     app(prog_name="unguess")
