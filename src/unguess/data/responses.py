@@ -1,8 +1,7 @@
 """Scored responses, stored person by person so that memory follows the responses given."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from itertools import pairwise
 from typing import Any, Self
 
@@ -12,7 +11,9 @@ from numpy.typing import NDArray
 
 from unguess.data.coding import Coding
 from unguess.runtime.arrays import Floats, Integers, Mask
+from unguess.runtime.caching import cached_property
 from unguess.runtime.compiled import compiled
+from unguess.runtime.executors import executor
 from unguess.runtime.notices import Notice
 
 # A part is one task for a thread. Its size depends on the data alone, never on the machine.
@@ -88,9 +89,13 @@ class Responses:
     @cached_property
     def item_counts(self) -> Integers:
         """Wrong and right responses to each item, with shape (items, 2)."""
-        counts = np.zeros((self.n_items, 2), np.int64)
-        _count_by_item(self.item, self.correct, counts)
-        return counts
+
+        def count(_: slice, responses: slice) -> Integers:
+            counts = np.zeros((self.n_items, 2), np.int64)
+            _count_by_item(self.item[responses], self.correct[responses], counts)
+            return counts
+
+        return np.sum(self.over_runs(count), axis=0)
 
     def ids_of(self, persons: Integers) -> tuple[str, ...]:
         """The ids of a few persons, without numbering everyone."""
@@ -101,7 +106,9 @@ class Responses:
     def count_by_person(self, responses: Mask) -> Integers:
         """How many of each person's responses are marked."""
         counts = np.empty(self.n_persons, np.int64)
-        _count_by_person(self.offsets, responses, counts)
+        self.over_runs(
+            lambda persons, _: _count_by_person(self.offsets[persons.start :], responses, counts[persons])
+        )
         return counts
 
     def bare(self) -> "Responses":
@@ -117,7 +124,15 @@ class Responses:
     def keep(self, responses: Mask) -> Self:
         """The same persons and items, with every other response set to missing."""
         offsets = np.concatenate([[0], np.cumsum(self.count_by_person(responses))])
-        return replace(self, offsets=offsets, **self._per_response(responses))
+        sources = self._per_response(slice(None))
+        kept: dict[str, Any] = {name: np.empty(offsets[-1], values.dtype) for name, values in sources.items()}
+
+        def copy(persons: slice, run: slice) -> None:
+            for name, values in sources.items():
+                kept[name][offsets[persons.start] : offsets[persons.stop]] = values[run][responses[run]]
+
+        self.over_runs(copy)
+        return replace(self, offsets=offsets, **kept)
 
     def take(self, persons: Integers) -> Self:
         """These persons in this order; one may be taken more than once."""
@@ -129,22 +144,32 @@ class Responses:
 
     def parts(self) -> Iterator[Self]:
         """Consecutive runs of persons with about equally many responses, sharing this memory."""
-        total = len(self.item)
-        if total < _LEAST_TO_SPLIT:
+        if len(runs := self._runs) == 1:
             yield self
             return
+        for persons, responses in runs:
+            yield replace(
+                self,
+                offsets=self.offsets[persons.start : persons.stop + 1] - responses.start,
+                first_row=self.first_row + persons.start,
+                **self._per_response(responses),
+                **self._per_person(persons),
+            )
+
+    def over_runs(self, task: Callable[[slice, slice], Any]) -> list[Any]:
+        """`task(persons, responses)` for the places of each part, on this machine's threads."""
+        return list(executor().nearby.map(lambda run: task(*run), self._runs))
+
+    @cached_property
+    def _runs(self) -> list[tuple[slice, slice]]:
+        total = len(self.item)
+        if total < _LEAST_TO_SPLIT:
+            return [(slice(0, self.n_persons), slice(0, total))]
         # Each part brings back a table as long as the items, which must stay small beside it.
         count = 2 * -(-total // (2 * max(_PART_RESPONSES, 200 * self.n_items)))
         inner = np.searchsorted(self.offsets, np.arange(1, count) * total // count)
-        for start, stop in pairwise(sorted({0, *inner.tolist(), self.n_persons})):
-            offsets = self.offsets[start : stop + 1]
-            yield replace(
-                self,
-                offsets=offsets - offsets[0],
-                first_row=self.first_row + start,
-                **self._per_response(slice(offsets[0], offsets[-1])),
-                **self._per_person(slice(start, stop)),
-            )
+        ends = pairwise(sorted({0, *inner.tolist(), self.n_persons}))
+        return [(slice(start, stop), slice(*self.offsets[[start, stop]].tolist())) for start, stop in ends]
 
     def _per_response(self, index: Any) -> dict[str, Any]:
         return self._indexed(index, "item", "correct", "omitted", "time", "choice")

@@ -1,7 +1,6 @@
 """One of the four analyses, and what it says of the persons."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -11,6 +10,7 @@ from unguess.analysis.intervals import ClassIntervals, class_intervals
 from unguess.data.responses import Responses
 from unguess.data.tables import table
 from unguess.estimation.pairwise.sums import Reach
+from unguess.runtime.caching import cached_property
 from unguess.runtime.executors import running_on
 from unguess.scale.abilities import Abilities
 from unguess.scale.calibration import Calibration
@@ -28,6 +28,7 @@ class Analysis:
     _all: Responses
     _groups: int
     _reach: Reach | None = None
+    _abilities: Abilities | None = None
 
     @cached_property
     def data(self) -> Responses:
@@ -36,6 +37,11 @@ class Analysis:
     @cached_property
     def abilities(self) -> Abilities:
         """Warm's estimates, on which the summary and the chi-square rest whatever method is reported."""
+        if self._abilities is not None:
+            return self._abilities
+        if self.scale.reporting.method == "wle":
+            ability, se = (self.persons[name].to_numpy() for name in ("ability", "ability_se"))
+            return Abilities(ability, se, np.zeros(len(se)))
         with running_on():
             return self.scale.abilities(self.data, "wle")
 
@@ -73,11 +79,12 @@ class Analysis:
 
     def cumulative(self) -> pl.DataFrame:
         """The percentage of persons at or below each ability."""
-        ability = pl.col("ability")
+        ability, (values, counts) = pl.col("ability"), np.unique(self.persons["ability"], return_counts=True)
         steps = (
-            self.persons.select(ability.drop_nulls())
+            pl.DataFrame({"ability": values, "n": counts})
+            .drop_nans()
             .group_by(step=(ability / _RESOLUTION).floor())
-            .agg(ability.max(), n=pl.len().cast(pl.Int64))
+            .agg(ability.max(), pl.col("n").sum())
             .sort("ability")
         )
         share = pl.col("n").cum_sum() / pl.col("n").sum()

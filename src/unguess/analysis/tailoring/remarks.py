@@ -9,6 +9,7 @@ from unguess.analysis.tailoring.bootstrap import Bootstrap
 from unguess.analysis.tailoring.choices import CUTOFF
 from unguess.analysis.tailoring.significance import LEVEL, OverallTest
 from unguess.analysis.tailoring.steps import NEIGHBOURS, Steps
+from unguess.data.responses import Responses
 from unguess.estimation.pairwise import fitting
 from unguess.estimation.remarks import about
 from unguess.runtime.arrays import Mask
@@ -90,7 +91,9 @@ def cut_remarks(cuts: pl.DataFrame) -> Iterator[Notice]:
         yield Notice("cut_beyond_range", message)
 
 
-def result_remarks(steps: Steps, overall: OverallTest, bootstrap: Bootstrap | None) -> Iterator[Notice]:
+def result_remarks(
+    steps: Steps, left: Responses, overall: OverallTest, bootstrap: Bootstrap | None
+) -> Iterator[Notice]:
     data, removed = steps.original.data, int(steps.removed.sum())
     if removed < _FEW_REMOVED:
         yield Notice(
@@ -123,7 +126,7 @@ def result_remarks(steps: Steps, overall: OverallTest, bootstrap: Bootstrap | No
             "The tests of single items reject somewhat too often."
         )
         yield Notice("few_persons", message, level="note")
-    if emptied := int(np.sum((data.count_by_person(steps.reach.marks(data)) == 0) & (data.lengths > 0))):
+    if emptied := int(np.sum((left.lengths == 0) & (data.lengths > 0))):
         message = (
             f"Tailoring removed every response of {counted(emptied, 'person')}. They have no ability in the "
             "tailored analysis, and are scored like everyone else in the all-anchored one."

@@ -78,7 +78,7 @@ class Tailoring:
     @cached_property
     def original(self) -> Analysis:
         """Step 1: all responses, on difficulties estimated from all."""
-        return self._untailored("original", self.steps.original.difficulty)
+        return self._untailored("original", 0.0)
 
     @cached_property
     def tailored(self) -> Analysis:
@@ -91,7 +91,7 @@ class Tailoring:
         """Step 3: the original analysis, moved so that the anchors' mean is their tailored mean."""
         population = self.original.scale.population
         moved = replace(population, mean=population.mean + self.steps.origin)
-        return self._untailored("origin-equated", self.steps.equated, moved)
+        return self._untailored("origin-equated", self.steps.origin, moved)
 
     @cached_property
     def anchored(self) -> Analysis:
@@ -102,15 +102,13 @@ class Tailoring:
     def analyses(self) -> tuple[Analysis, ...]:
         return self.original, self.tailored, self.equated, self.anchored
 
-    def _untailored(self, name: str, difficulty: Floats, population: Population | None = None) -> Analysis:
-        fit = self.steps.original.fit
+    def _untailored(self, name: str, origin: float, population: Population | None = None) -> Analysis:
+        original = self.steps.original
+        fit, difficulty = original.fit, original.difficulty + origin
         said = fitting.remarks(self.data, fit, difficulty)
-        return Analysis(
-            name,
-            self._scale(fit, difficulty, self.errors.original, said, population),
-            self.data,
-            self._groups,
-        )
+        scale = self._scale(fit, difficulty, self.errors.original, said, population)
+        abilities = original.abilities._replace(ability=original.abilities.ability + origin)
+        return Analysis(name, scale, self.data, self._groups, _abilities=abilities)
 
     def _scale(
         self,
@@ -152,7 +150,7 @@ class Tailoring:
 
     @cached_property
     def cumulative(self) -> pl.DataFrame:
-        return pl.concat(analysis.cumulative() for analysis in (self.tailored, self.equated, self.anchored))
+        return pl.concat(analysis.cumulative() for analysis in self.analyses[1:])
 
     @cached_property
     def cuts(self) -> pl.DataFrame:
@@ -162,7 +160,7 @@ class Tailoring:
     @cached_property
     def notices(self) -> tuple[Notice, ...]:
         choices = remarks.choice_remarks(self.steps, self._default_cutoff)
-        results = remarks.result_remarks(self.steps, self.overall, self.bootstrap)
+        results = remarks.result_remarks(self.steps, self.tailored.data, self.overall, self.bootstrap)
         return distinct([*self.scale.notices, *choices, *results, *remarks.cut_remarks(self.cuts)])
 
     def sweep(self, cutoffs: Any = None, anchors: Any = None) -> pl.DataFrame:

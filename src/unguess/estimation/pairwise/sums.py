@@ -21,7 +21,13 @@ class Reach(NamedTuple):
 
     def marks(self, data: Responses) -> Mask:
         """The responses that count."""
-        return in_reach(data.offsets, data.item, self.ability, self.needed, np.empty(len(data.item), bool))
+        marks = np.empty(len(data.item), bool)
+        data.over_runs(
+            lambda run, _: in_reach(
+                data.offsets[run.start :], data.item, self.ability[run], self.needed, marks
+            )
+        )
+        return marks
 
 
 class Change(NamedTuple):
