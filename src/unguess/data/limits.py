@@ -1,7 +1,7 @@
 """The largest input that is accepted."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from unguess.data.names import Names, stem
 from unguess.data.settings import Settings
@@ -23,11 +23,11 @@ def require_size(name: str, persons: int = 0, items: int = 0, columns: int = 0) 
             raise InputError(f"There are {count:,} {noun} in {name}, and the limit is {most:,}. {remedy}")
 
 
-def require_table_size(name: str, header: Sequence[str], rows: int, settings: Settings) -> None:
+def require_table_size(name: str, header: Sequence[str], rows: Callable[[], int], settings: Settings) -> None:
     """Before the rows are loaded. Those of a long table are responses, whose persons are counted later."""
     names, saved = Names(header), settings.coding
     long = settings.long or (saved and saved.long) or (names.find("item") and names.find("resp"))
-    require_size(name, persons=0 if long else rows, columns=len(header))
+    require_size(name, persons=0 if long else rows(), columns=len(header))
     chosen = settings.items or settings.drop_items or settings.known_items or settings.key is not None
     if len(header) > MOST_ITEMS and not chosen:
         # Other columns may hold times, but those that are named alike are all items.

@@ -10,6 +10,8 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from unguess.data.distinct import Distinct, distinct
+from unguess.data.steps import looked_up, steps
 from unguess.runtime.arrays import Integers, Mask
 
 BLANK = ""
@@ -80,28 +82,36 @@ def encode(frame: pl.DataFrame, columns: Sequence[str]) -> Marked:
         lookup = np.zeros(max(found, default=0) + 1, codes.dtype)
         lookup[list(found)] = [code_of[mark] for mark in found.values()]
         for index, cells in zip(at, raw.reshape(len(at), frame.height), strict=True):
-            lookup.take(cells, out=codes[index], mode="clip")
+            looked_up(lookup, cells, out=codes[index])
     return Marked(codes.T, marks)
-
-
-def looked_up(table: np.ndarray, indices: Integers) -> np.ndarray:
-    """`table[indices]`, in steps, because NumPy first widens all the indices to eight bytes."""
-    result = np.empty(len(indices), table.dtype)
-    for step in steps(len(indices)):
-        table.take(indices[step], out=result[step], mode="clip")
-    return result
-
-
-def steps(length: int, size: int = 2**16) -> list[slice]:
-    return [slice(start, min(start + size, length)) for start in range(0, length, size)]
 
 
 def as_text(column: pl.Series) -> pl.Series:
     """Ids and names as typed, without outer spaces; null where empty. A stored 7.0 was typed as 7."""
     if column.dtype.is_float():
-        column = _whole(column.fill_nan(None))
+        column = _whole(column, pl.Int64)
     text = column.cast(pl.String).str.strip_chars()
     return text.replace("", None)
+
+
+def distinct_texts(column: pl.Series) -> tuple[Distinct, pl.Series]:
+    """The rows numbered by their `as_text`, and the text of each number."""
+    cells = distinct(column)
+    text = as_text(column.gather(cells.first))
+    if text.n_unique() == len(text):
+        return cells, text
+    number, first = distinct(text)
+    return Distinct(looked_up(number, cells.number), cells.first[first]), text.gather(first)
+
+
+def is_blank(column: pl.Series) -> pl.Series:
+    """Where `as_text` is null."""
+    if column.dtype.is_numeric():
+        return (column.fill_nan(None) if column.dtype.is_float() else column).is_null()
+    if isinstance(column.dtype, pl.Categorical):
+        values = column.unique()
+        return column.is_in(values.filter(as_text(values).is_null()).implode(), nulls_equal=True)
+    return as_text(column).is_null()
 
 
 def as_numbers(column: pl.Series, empty: Iterable[str] = ()) -> tuple[pl.Series, pl.Series]:
@@ -109,6 +119,10 @@ def as_numbers(column: pl.Series, empty: Iterable[str] = ()) -> tuple[pl.Series,
     if column.dtype.is_numeric():
         numbers = column.cast(pl.Float64).fill_nan(None)
         return numbers, numbers.is_infinite().arg_true()
+    if isinstance(column.dtype, pl.Categorical):
+        cells = distinct(column)
+        numbers, unread = as_numbers(column.gather(cells.first).cast(pl.String), empty)
+        return numbers.gather(cells.number), pl.Series(np.flatnonzero(np.isin(cells.number, unread)))
     text = column.cast(pl.String).str.strip_chars()
     numbers = text.cast(pl.Float64, strict=False)
     if numbers.null_count() > text.null_count():
@@ -121,15 +135,20 @@ def as_numbers(column: pl.Series, empty: Iterable[str] = ()) -> tuple[pl.Series,
     return numbers, unread.filter(~(odd.is_in(EMPTY) | odd.str.to_uppercase().is_in(list(empty))))
 
 
-def _whole(column: pl.Series) -> pl.Series:
-    whole = column.cast(pl.Int64, strict=False)
-    return whole if whole.eq_missing(column).all() else column
+def _whole(column: pl.Series, *kinds: type[pl.DataType]) -> pl.Series:
+    """Floats in the first of these types that holds them all, if any does. NaN becomes null."""
+    column = column.fill_nan(None)
+    for kind in kinds:
+        whole = column.cast(kind, strict=False)
+        if all(whole[step].eq_missing(column[step]).all() for step in steps(len(column), 2**18)):
+            return whole
+    return column
 
 
 def _distinct(cells: pl.Series) -> tuple[Integers, dict[int, str]]:
     """A small number for each cell, and the mark that each such number stands for."""
     if cells.dtype.is_float():
-        cells = _whole(cells.fill_nan(None))
+        cells = _whole(cells, pl.Int8, pl.Int64)
     values: Any
     low, high = (cells.min(), cells.max()) if cells.dtype.is_integer() else (None, None)
     if isinstance(low, int) and isinstance(high, int) and low > -100 and high < 100:

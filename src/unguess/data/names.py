@@ -10,6 +10,7 @@ from unguess.runtime.errors import InputError
 from unguess.runtime.notices import listed
 
 
+@lru_cache(maxsize=2**17)
 def folded(name: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
 

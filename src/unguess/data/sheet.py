@@ -4,12 +4,13 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import chain
 from typing import Any, Self
 
 import numpy as np
 import polars as pl
 
-from unguess.data.marks import as_numbers, as_text
+from unguess.data.marks import as_numbers, as_text, is_blank
 from unguess.data.names import Names
 from unguess.runtime.arrays import Integers, Mask
 from unguess.runtime.errors import InputError
@@ -20,7 +21,7 @@ from unguess.runtime.notices import Notice
 class Sheet:
     frame: pl.DataFrame
     name: str
-    lines: Integers | None = None
+    lines: Integers | range | None = None
     """The line of the file, or row of the worksheet, that each row came from."""
     unit: str = "row"
     named: bool = True
@@ -37,6 +38,10 @@ class Sheet:
 
     def line(self, row: int) -> int:
         return row + 1 if self.lines is None else int(self.lines[row])
+
+    def all_lines(self) -> Integers:
+        lines = range(1, self.frame.height + 1) if self.lines is None else self.lines
+        return np.arange(lines.start, lines.stop, dtype=np.uint32) if isinstance(lines, range) else lines
 
     def place(self, row: int) -> str:
         return f"{self.unit} {self.line(row)} of {self.name}"
@@ -59,9 +64,8 @@ class Sheet:
     def where(self, rows: Mask) -> Self:
         if rows.all():
             return self
-        lines = np.arange(1, len(rows) + 1) if self.lines is None else self.lines
         unusable = None if self.unusable is None else self.unusable.filter(rows)
-        return replace(self, frame=self.frame.filter(rows), lines=lines[rows], unusable=unusable)
+        return replace(self, frame=self.frame.filter(rows), lines=self.all_lines()[rows], unusable=unusable)
 
     def noting(self, code: str, message: str) -> Self:
         return replace(self, notices=(*self.notices, Notice(code, message, level="note")))
@@ -75,14 +79,16 @@ class Sheet:
 
     def filled_rows(self) -> Mask:
         """The rows that hold anything. Most are settled by the first few columns."""
-        empty = np.arange(self.frame.height)
-        for column in self.frame.iter_columns():
-            if not len(empty):
-                break
-            cells = column if len(empty) == len(column) else column.gather(empty)
-            empty = empty[(cells if cells.dtype.is_integer() else as_text(cells)).is_null().to_numpy()]
-        filled = np.ones(self.frame.height, bool)
-        filled[empty] = False
+        filled, frame = np.zeros(self.frame.height, bool), self.frame
+        # Among those, text takes longest to judge.
+        first = sorted(
+            frame[:, :4].iter_columns(), key=lambda c: (c.dtype == pl.String, not c.dtype.is_numeric())
+        )
+        for column in chain(first, map(frame.to_series, range(len(first), frame.width))):
+            empty = np.flatnonzero(~filled) if filled.any() else slice(None)
+            if not (blank := is_blank(column[empty])).any():
+                return np.ones_like(filled)
+            filled[empty] = (~blank).to_numpy()
         return filled
 
 
@@ -93,7 +99,7 @@ def with_header(body: pl.DataFrame, header: Sequence[Any], name: str, **details:
     repeated = set()
     for index, (column, cell) in enumerate(zip(body.columns, header, strict=True), 1):
         title = "" if cell is None else str(cell).strip()
-        if not title and as_text(body[column]).is_null().all():
+        if not title and is_blank(body[column]).all():
             continue
         unique = title = title or f"(column {index})"
         while seen[unique]:

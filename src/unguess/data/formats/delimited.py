@@ -16,7 +16,7 @@ import polars as pl
 from unguess.data.formats.margins import TOP_ROWS, header_row, is_header, tidied
 from unguess.data.formats.text import filled_lines, utf8_of
 from unguess.data.limits import require_table_size
-from unguess.data.names import folded, stem
+from unguess.data.names import Names, folded, stem
 from unguess.data.settings import Settings
 from unguess.data.sheet import Sheet, with_header
 from unguess.runtime.errors import InputError
@@ -43,7 +43,7 @@ def load_delimited(path: Path, settings: Settings) -> Sheet:
     header = top[start] if named else [str(number) for number in range(1, width + 1)]
     if named and _has_row_names(header, top[start + 1 :]):
         header = ["", *header]
-    require_table_size(path.name, header, filled_lines(content) - skipped, settings)
+    require_table_size(path.name, header, lambda: filled_lines(content) - skipped, settings)
     if f'{separator} "'.encode() in content[:_LARGE]:
         content = re.sub(re.escape(separator.encode()) + b' +"', separator.encode() + b'"', content)
 
@@ -51,7 +51,7 @@ def load_delimited(path: Path, settings: Settings) -> Sheet:
     if len(content) > _LARGE:
         kinds[: len(header)] = _compact_kinds(header, top[start + named :], settings)
     body = _parse(content, path.name, separator, skipped, kinds)
-    lines = np.arange(skipped + 1, skipped + 1 + body.height, dtype=np.int32)
+    lines = range(skipped + 1, skipped + 1 + body.height)
     for extra in body.get_columns()[len(header) :]:
         if len(rows := (extra.str.strip_chars() != "").arg_true()):
             raise _too_many_cells(path.name, lines[rows[0]], separator)
@@ -113,12 +113,16 @@ def _has_row_names(header: list[str], rows: list[list[str]]) -> bool:
 
 def _compact_kinds(header: list[str], rows: list[list[str]], settings: Settings) -> list[pl.DataType]:
     """Types for a large file: marks parse several times faster as small numbers or categories than as text."""
-    labels = ("id", "item", settings.id, settings.form, settings.group, settings.answers, *settings.long[:2])
+    settings = settings.laid_out_as_saved(Names(header))
+    labels = ("id", settings.id, settings.form, settings.group, settings.answers, *settings.long[:1])
     verbatim = {folded(label) for label in labels if label}
+    items = {folded(label) for label in ("item", *settings.long[1:2])} - verbatim
     marks = _categories()
 
     def kind(name: str, cells: tuple[str, ...], first: bool) -> pl.DataType:
         longest = max(map(len, cells))
+        if folded(name) in items:  # Categories keep the text as typed, in a quarter of the memory.
+            return _categories()
         # The first column is often the ids, whose leading zeros count.
         if folded(name) in verbatim or longest > (1 if first else 5):
             return pl.String()
@@ -147,7 +151,7 @@ def _parse(content: bytes, name: str, separator: str, skipped: int, kinds: list[
     except pl.exceptions.PolarsError:
         if pl.Int8() in kinds:  # Further down there was more than digits.
             marks = _categories()
-            return _parse(content, name, separator, skipped, [k if k == pl.String else marks for k in kinds])
+            return _parse(content, name, separator, skipped, [marks if k == pl.Int8 else k for k in kinds])
     for number, line in enumerate(islice(io.BytesIO(content), skipped, None), skipped + 1):
         if line.count(b'"') % 2:
             raise InputError(
@@ -177,9 +181,9 @@ def _noting_short_lines(sheet: Sheet, content: bytes, separator: str, skipped: i
         quotes = marks == ord('"')
         marks = marks[~(np.logical_xor.accumulate(quotes) | quotes)]
     cells = np.diff(np.flatnonzero(np.append(marks == ord("\n"), True)), prepend=-1)
-    assert sheet.lines is not None
-    lacking = cells.take(sheet.lines - skipped - 1, mode="clip") < min(width, sheet.frame.width)
-    if not lacking.any() or not len(short := sheet.lines[lacking & sheet.filled_rows()]):
+    lines = sheet.all_lines()
+    lacking = cells.take(lines - skipped - 1, mode="clip") < min(width, sheet.frame.width)
+    if not lacking.any() or not len(short := lines[lacking & sheet.filled_rows()]):
         return sheet
     message = (
         f"Found {counted(len(short), 'line')} of {sheet.name} with fewer cells than the header "

@@ -53,7 +53,7 @@ def tidied(sheet: Sheet, are_persons: Callable[[], bool] = lambda: False) -> She
     filled = sheet.filled_rows()
     if not filled.all() and are_persons():
         filled = np.logical_or.accumulate(filled[::-1])[::-1].copy()
-    if empty := int((~filled).sum()):
+    if empty := len(filled) - int(np.count_nonzero(filled)):
         sheet = sheet.where(filled).noting("empty_rows", f"Skipped {counted(empty, 'empty row')}.")
     if (again := _repeats_header(sheet.frame)).any():
         message = f"Skipped {counted(int(again.sum()), 'repeat')} of the header."
@@ -107,9 +107,10 @@ def _is_word(cell: object) -> bool:
 
 def _repeats_header(frame: pl.DataFrame) -> Mask:
     """As where files were joined end to end."""
-    again = np.full(frame.height, frame.width > 1)
-    for column in frame[:, :3].iter_columns():
-        if column.dtype.is_numeric() or not again.any():
-            return np.zeros_like(again)
+    columns = frame[:, :3].get_columns()
+    again = np.full(frame.height, frame.width > 1 and not any(c.dtype.is_numeric() for c in columns))
+    for column in columns:
+        if not again.any():
+            break
         again &= column.eq_missing(column.name).to_numpy()
     return again

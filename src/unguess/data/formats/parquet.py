@@ -41,7 +41,7 @@ def scan_parquet(path: Path, settings: Settings) -> list[tuple[pl.LazyFrame, int
     with unreadable(path, "one table"):
         schemas = [scan.collect_schema() for scan, _ in scans]
         common = pl.concat([pl.DataFrame(schema=schema) for schema in schemas], how="diagonal_relaxed")
-    require_table_size(path.name, common.columns, sum(rows for _, rows in scans), settings)
+    require_table_size(path.name, common.columns, lambda: sum(rows for _, rows in scans), settings)
     return [
         (scan if schema == common.schema else pl.concat([common.lazy(), scan], how="diagonal_relaxed"), rows)
         for (scan, rows), schema in zip(scans, schemas, strict=True)

@@ -5,10 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from unguess.data.marks import steps
+from unguess.data.steps import by_steps
 from unguess.runtime.arrays import Integers, Mask
 from unguess.runtime.compiled import compiled
-from unguess.runtime.executors import executor
 
 Packed = tuple[np.ndarray, np.ndarray, np.ndarray]
 
@@ -42,14 +41,18 @@ def pack_scores(array: np.ndarray) -> Packed | None:
 
 def _gathered(codes: Integers, kept: Mask, offsets: Integers) -> Packed:
     offsets.cumsum(out=offsets)
-    column, code = np.empty(offsets[-1], np.uint16), np.empty(offsets[-1], codes.dtype)
+    column = np.empty(offsets[-1], np.uint16)
+    if len(column) == codes.size and codes.flags.c_contiguous:  # The codes already stand as they must.
+        table, columns = column.reshape(codes.shape), np.arange(codes.shape[1], dtype=np.uint16)
+        _by_rows(lambda rows: np.copyto(table[rows], columns), codes)
+        return offsets, column, codes.ravel()
+    code = np.empty(offsets[-1], codes.dtype)
     _by_rows(lambda rows: _gather(codes, kept, rows.start, rows.stop, offsets, column, code), codes)
     return offsets, column, code
 
 
 def _by_rows(task: Callable[[slice], Any], table: np.ndarray) -> Iterable[Any]:
-    ranges = steps(len(table), max(1, _CELLS_A_TASK // max(1, table.shape[1])))
-    return list(executor().nearby.map(task, ranges))
+    return list(by_steps(task, len(table), max(1, _CELLS_A_TASK // max(1, table.shape[1]))))
 
 
 @compiled

@@ -18,13 +18,13 @@ from unguess.data.marks import (
     Marked,
     encode,
     in_order,
-    looked_up,
     mark_of,
     number_of,
     shown,
 )
 from unguess.data.responses import Responses
 from unguess.data.sheet import Sheet
+from unguess.data.steps import looked_up
 from unguess.runtime.arrays import Floats, Integers, Mask
 from unguess.runtime.errors import InputError
 from unguess.runtime.notices import counted, listed

@@ -6,8 +6,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from unguess.data.marks import BLANK, in_order, shown, steps
+from unguess.data.marks import BLANK, in_order, shown
 from unguess.data.responses import Responses
+from unguess.data.steps import steps
 from unguess.runtime.arrays import Integers
 from unguess.runtime.notices import Notice, counted, listed
 

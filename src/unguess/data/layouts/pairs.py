@@ -1,0 +1,110 @@
+"""The rows of a long table in the order of `Responses`: by person, and then by item."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from unguess.data.sheet import Sheet
+from unguess.data.steps import by_steps, filled, looked_up
+from unguess.runtime.arrays import Integers, Mask
+from unguess.runtime.errors import InputError
+from unguess.runtime.notices import Notice, counted
+
+_KEY_BITS = 64
+
+
+@dataclass(frozen=True)
+class Pairs:
+    person: Integers
+    item: NDArray[np.uint16]
+    rows: Integers | None = None
+    """Where each pair stands in the table. None while they are all of its rows, in its order."""
+
+    def row(self, pair: int) -> int:
+        return int(pair if self.rows is None else self.rows[pair])
+
+    def of(self, column: np.ndarray) -> np.ndarray:
+        """From a value for each row, one for each pair."""
+        return column if self.rows is None else looked_up(column, self.rows)
+
+    def where(self, kept: Mask) -> "Pairs":
+        if kept.all():
+            return self
+        rows = np.arange(len(kept), dtype=np.uint32) if self.rows is None else self.rows
+        return Pairs(self.person[kept], self.item[kept], rows[kept])
+
+    def offsets(self, persons: int) -> NDArray[np.int64]:
+        """Where each person's pairs start, once they are in order."""
+        last = np.ones(len(self.person), bool)
+        np.not_equal(self.person[1:], self.person[:-1], out=last[:-1])
+        ends, offsets = np.flatnonzero(last), np.zeros(persons + 1, np.int64)
+        offsets[1:][self.person[ends]] = ends + 1
+        return np.maximum.accumulate(offsets)
+
+    def in_order(self) -> "Pairs":
+        """Repeats of a pair keep the order of the file."""
+        if all(by_steps(self._rises, len(self.item) - 1)):
+            return self
+        person, item, places = _sorted(self.person, self.item)
+        return Pairs(person, item, places if self.rows is None else looked_up(self.rows, places))
+
+    def _rises(self, step: slice) -> bool:
+        (person, item), (next_person, next_item) = (
+            (self.person[skip:][step], self.item[skip:][step]) for skip in (0, 1)
+        )
+        return bool(((next_person > person) | ((next_person == person) & (next_item >= item))).all())
+
+
+def _sorted(person: Integers, item: Integers) -> tuple[Integers, np.ndarray, Integers]:
+    """Both in order, and the place that each pair came from."""
+    person_bits, item_bits, place_bits = (int(n).bit_length() for n in (person.max(), item.max(), len(item)))
+    if person_bits + item_bits + place_bits > _KEY_BITS:
+        places = np.lexsort((item, person))
+        return person[places], item[places], places
+
+    # To sort numbers that hold all three is about ten times as fast as to ask NumPy for the order.
+    def packed(step: slice) -> Integers:
+        pair = person[step].astype(np.uint64) << item_bits | item[step]
+        return pair << place_bits | np.arange(step.start, step.stop, dtype=np.uint64)
+
+    def unpacked(kind: np.dtype, shift: int, bits: int) -> Integers:
+        return filled(np.empty(len(keys), kind), lambda step: keys[step] >> shift & 2**bits - 1)
+
+    keys = filled(np.empty(len(item), np.uint64), packed)
+    keys.sort()
+    return (
+        unpacked(person.dtype, item_bits + place_bits, person_bits),
+        unpacked(item.dtype, place_bits, item_bits),
+        unpacked(np.dtype(np.uint32), 0, place_bits),
+    )
+
+
+def without_repeats(
+    sheet: Sheet, pairs: Pairs, marks: Integers, keep: str | None
+) -> tuple[Pairs, list[Notice]]:
+    """`pairs` are in order, and `marks` has a code for each row of the sheet."""
+    again = pairs.item[1:] == pairs.item[:-1]
+    again &= pairs.person[1:] == pairs.person[:-1]
+    if not again.any():
+        return pairs, []
+    earlier, marks = np.flatnonzero(again), pairs.of(marks)
+    pair = earlier - np.arange(len(earlier))  # The same for all repeats of one pair.
+    differ = marks[earlier] != marks[earlier + 1]
+    found = (
+        f"{counted(len(np.unique(pair)), 'repeated person-item pair')}, "
+        f"{len(np.unique(pair[differ])):,} of them with conflicting responses"
+    )
+    if keep is None:
+        examples = [
+            f"{sheet.line(pairs.row(at))} and {sheet.line(pairs.row(at + 1))}"
+            for at in earlier[np.argsort(~differ, kind="stable")[:3]]
+        ]
+        raise InputError(
+            f"Found {found}, in {sheet.name} (see {sheet.unit}s {'; '.join(examples)}). "
+            "Remove the repeats, or choose with --duplicates first or --duplicates last."
+        )
+    dropped = np.append(False, again) if keep == "first" else np.append(again, False)
+    return pairs.where(~dropped), [
+        Notice("duplicate_responses", f"Found {found}, and kept the {keep} of each.", level="note")
+    ]

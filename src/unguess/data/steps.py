@@ -1,0 +1,40 @@
+"""Work on long arrays in steps, whose temporary arrays stay in the cache and whose tasks spread over threads."""
+
+from collections.abc import Callable, Iterator
+from typing import TypeVar
+
+import numpy as np
+
+from unguess.runtime.arrays import Integers
+from unguess.runtime.executors import executor
+
+Result = TypeVar("Result")
+
+_ROWS_A_TASK = 2**18
+
+
+def steps(length: int, size: int = 2**16) -> list[slice]:
+    return [slice(start, min(start + size, length)) for start in range(0, length, size)]
+
+
+def by_steps(task: Callable[[slice], Result], length: int, size: int | None = None) -> Iterator[Result]:
+    return executor().nearby.map(task, steps(length, size or _ROWS_A_TASK))
+
+
+def filled(result: np.ndarray, part: Callable[[slice], np.ndarray]) -> np.ndarray:
+    """`result`, with `part(step)` in each step."""
+
+    def fill(step: slice) -> None:
+        result[step] = part(step)
+
+    list(by_steps(fill, len(result)))
+    return result
+
+
+def looked_up(table: np.ndarray, indices: Integers, out: np.ndarray | None = None) -> np.ndarray:
+    """`table[indices]`, for which NumPy would first widen all the indices to eight bytes."""
+    result = np.empty(len(indices), table.dtype) if out is None else out
+    if len(indices) <= _ROWS_A_TASK:
+        return table.take(indices, out=result, mode="clip")
+    list(by_steps(lambda step: looked_up(table, indices[step], result[step]), len(indices)))
+    return result
