@@ -10,8 +10,8 @@ from functools import cached_property
 
 import numpy as np
 
-from unguess.engine.lanes import LANES
 from unguess.runtime.arrays import Floats
+from unguess.runtime.lanes import widened
 
 MOST_POINTS = 2048
 _WIDTHS = np.array([1, 1.5, 2, 3, 4.5, 7, 12, 50.0])
@@ -114,4 +114,4 @@ class Quadrature:
 
 def _filling_vectors(size: float, spare: int) -> int:
     """A part of a vector costs as much as all of it."""
-    return min(math.ceil((size + spare) / LANES) * LANES, MOST_POINTS) - spare
+    return min(widened(math.ceil(size) + spare), MOST_POINTS) - spare

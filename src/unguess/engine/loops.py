@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from unguess.engine.lanes import LANES, filled, load, plus, store, summed, times
 from unguess.runtime.arrays import Flag, Floats, Integers
 from unguess.runtime.compiled import compiled
 from unguess.runtime.elementary import exp, log
+from unguess.runtime.lanes import LANES, largest, load, store, summed
 
 # A product of probabilities below this has lost digits, and the block is done again in logs.
 _LEAST_PRODUCT = 1e-280
@@ -17,21 +17,21 @@ _NEGLIGIBLE = -37.0
 def _tabulate(table: Floats, patterns: Integers, take_logs: Flag, multiply: Flag, work: Floats) -> None:
     """Fill `work` with a section's own rows, and then one for each of its patterns."""
     for row in range(len(table)):
-        source, target = table[row], work[row]
-        for point in range(len(source)):
-            target[point] = log(source[point]) if take_logs else source[point]
+        for point in range(0, work.shape[1], LANES):
+            values = load(table, row, point)
+            store(work, row, point, log(values) if take_logs else values)
     for pattern in range(len(patterns)):
         shorter, answer = patterns[pattern, 0], patterns[pattern, 1]
         for point in range(0, work.shape[1], LANES):
             left, right = load(work, shorter, point), load(work, answer, point)
-            store(work, len(table) + pattern, point, times(left, right) if multiply else plus(left, right))
+            store(work, len(table) + pattern, point, left * right if multiply else left + right)
 
 
 @compiled
 def _fill(counts: Floats, value: float) -> None:
     for row in range(len(counts)):
         for point in range(0, counts.shape[1], LANES):
-            store(counts, row, point, filled(value))
+            store(counts, row, point, value)
 
 
 @compiled
@@ -41,8 +41,8 @@ def _unwind(patterns: Integers, own: int, counts: Floats) -> None:
         shorter, answer = patterns[pattern, 0], patterns[pattern, 1]
         for point in range(0, counts.shape[1], LANES):
             count = load(counts, own + pattern, point)
-            store(counts, shorter, point, plus(load(counts, shorter, point), count))
-            store(counts, answer, point, plus(load(counts, answer, point), count))
+            store(counts, shorter, point, load(counts, shorter, point) + count)
+            store(counts, answer, point, load(counts, answer, point) + count)
 
 
 @compiled
@@ -65,25 +65,25 @@ def by_products(
     log_likelihood = 0.0
     for person in range(len(weight)):
         start, stop = np.uint64(offsets[0, person]), np.uint64(offsets[0, person + 1])
-        totals = filled(0.0)
+        totals = 0.0
         for point in range(0, work.shape[1], LANES):
             product = load(prior, 0, point)
             for entry in range(start, stop):
-                product = times(product, load(work, rows[entry], point))
+                product *= load(work, rows[entry], point)
             store(joint, 0, point, product)
-            totals = plus(totals, product)
+            totals += product
         total = summed(totals)
         if not total > _LEAST_PRODUCT:
             return np.nan
         log_likelihood += weight[person] * np.log(total)
 
         for point in range(0, work.shape[1], LANES):
-            posterior = times(load(joint, 0, point), filled(1 / total))
-            expected = times(posterior, filled(weight[person]))
-            store(mass, 0, point, plus(load(mass, 0, point), expected))
-            store(mass, 1, point, plus(load(mass, 1, point), times(expected, posterior)))
+            posterior = load(joint, 0, point) * (1 / total)
+            expected = posterior * weight[person]
+            store(mass, 0, point, load(mass, 0, point) + expected)
+            store(mass, 1, point, load(mass, 1, point) + expected * posterior)
             for entry in range(start, stop):
-                store(counts, rows[entry], point, plus(load(counts, rows[entry], point), expected))
+                store(counts, rows[entry], point, load(counts, rows[entry], point) + expected)
     _unwind(patterns, len(table), counts)
     return log_likelihood
 
@@ -122,35 +122,30 @@ def add_up(
                 total = load(sums, person, point)
                 for entry in range(start, stop):
                     row = load(work, rows[entry], point)
-                    total = times(total, row) if multiply else plus(total, row)
+                    total = total * row if multiply else total + row
                 store(sums, person, point, total)
 
 
 @compiled
-def normalise(joint: Floats, prior: Floats, among: int, windows: Integers, log_likelihoods: Floats) -> None:
-    """Turn log-likelihoods into posteriors (see `posteriors`), and note the window outside which each is 0."""
+def normalise(joint: Floats, prior: Floats, windows: Integers, log_likelihoods: Floats) -> None:
+    """Turn log-likelihoods into posteriors, and note the window outside which each is 0."""
+    size = joint.shape[1]
     for person in range(len(joint)):
-        row, low, high, peak, total = joint[person], 0, among, -np.inf, 0.0
-        for point in range(among):
-            row[point] += prior[point]
-            peak = max(peak, row[point])
-        for point in range(among):
-            height = row[point] - peak
-            row[point] = exp(max(height, _NEGLIGIBLE)) * (height > _NEGLIGIBLE)
-            total += row[point]
-        for point in range(among):
-            row[point] *= 1 / total
-        if among < len(prior):
-            row[among] = 1 / (1 + total * np.exp(peak - row[among] - prior[among]))
-        while low < among and row[low] == 0:
-            low += 1
-        while high > low and row[high - 1] == 0:
-            high -= 1
-        windows[person, 0], windows[person, 1], log_likelihoods[person] = (
-            low - low % LANES,
-            high,
-            peak + np.log(total),
-        )
+        peaks, totals, low, high = -np.inf, 0.0, size, 0
+        for point in range(0, size, LANES):
+            peaks = max(peaks, load(joint, person, point) + load(prior, 0, point))
+        peak = largest(peaks)
+        for point in range(0, size, LANES):
+            height = load(joint, person, point) + load(prior, 0, point) - peak
+            density = 0.0
+            if largest(height) > _NEGLIGIBLE:
+                density = exp(max(height, _NEGLIGIBLE)) * (height > _NEGLIGIBLE)
+                totals, low, high = totals + density, min(low, point), point + LANES
+            store(joint, person, point, density)
+        total = summed(totals)
+        for point in range(low, high, LANES):
+            store(joint, person, point, load(joint, person, point) * (1 / total))
+        windows[person, 0], windows[person, 1], log_likelihoods[person] = low, high, peak + np.log(total)
 
 
 @compiled
@@ -173,9 +168,9 @@ def spread(
         for person in range(len(weight)):
             start, stop = np.uint64(offsets[section, person]), np.uint64(offsets[section, person + 1])
             for point in range(windows[person, 0], windows[person, 1], LANES):
-                expected = times(load(posterior, person, point), filled(weight[person]))
+                expected = load(posterior, person, point) * weight[person]
                 for entry in range(start, stop):
-                    store(work, rows[entry], point, plus(load(work, rows[entry], point), expected))
+                    store(work, rows[entry], point, load(work, rows[entry], point) + expected)
         _unwind(made, own, work)
         for row in range(own):
             for point in range(0, work.shape[1], LANES):

@@ -13,13 +13,12 @@ import numpy as np
 
 from unguess.engine import loops
 from unguess.engine.blocks import LONG_TEST, Block
-from unguess.engine.lanes import LANES
-from unguess.runtime.arrays import Floats
+from unguess.runtime.arrays import Floats, Integers
 from unguess.runtime.executors import executor, runs_of
+from unguess.runtime.lanes import LANES, aligned
 
 _CELLS_IN_CACHE = 250_000
 _CELLS_A_STRETCH, _MOST_STRETCHES = 80_000, 8
-_ELBOW_ROOM = 8 * LANES
 
 
 class Likelihoods(NamedTuple):
@@ -81,8 +80,7 @@ def _in_logs(block: Block, likelihoods: Likelihoods) -> Sums:
         loops.spread(*stretch, joint, windows, _work(stretch, table), counts)
 
     joint = reduce(iadd, executor().nearby.map(add_up, stretches))
-    windows, log_likelihoods = np.empty((len(joint), 2), np.int64), np.empty(len(joint))
-    loops.normalise(joint, likelihoods.log_weights, shape[2], windows, log_likelihoods)
+    windows, log_likelihoods = _normalise(joint, likelihoods.log_weights)
     list(executor().nearby.map(spread, stretches))
     mass = block.weight @ joint, block.weight @ joint**2
     return Sums(float(block.weight @ log_likelihoods), counts.reshape(shape), *mass)
@@ -109,8 +107,11 @@ def posteriors(block: Block, likelihoods: Likelihoods, among: int) -> Iterator[t
     The column after those holds the probability of being at that point instead.
     """
     log_weights = likelihoods.log_weights
+    inside = np.where(np.arange(len(log_weights)) < among, log_weights, -np.inf)
     for persons, joint in person_sums(block, likelihoods.table, of_logs=True):
-        loops.normalise(joint, log_weights, among, np.empty((len(joint), 2), np.int64), np.empty(len(joint)))
+        instead = joint[:, among : among + 1] + log_weights[among : among + 1]
+        within = _normalise(joint, inside)[1][:, None]
+        joint[:, among : among + 1] = np.exp(instead - np.logaddexp(instead, within))
         yield persons, joint
 
 
@@ -132,21 +133,11 @@ def posterior_means(block: Block, likelihoods: Likelihoods, values: Floats) -> I
             yield persons, values.T @ posterior[:, :size].T
 
 
-def aligned(rows: int, columns: int) -> Floats:
-    """An empty array for a compiled loop to write to.
-
-    It starts on a cache line, so that no vector straddles two. It also keeps its distance from other
-    arrays: a loop that finds two close together drops its vectors, and then rounds differently.
-    """
-    memory = np.empty(rows * columns + LANES + 2 * _ELBOW_ROOM)
-    start = _ELBOW_ROOM + -memory.__array_interface__["data"][0] // 8 % LANES
-    return memory[start : start + rows * columns].reshape(rows, columns)
-
-
-def zeroed(rows: int, columns: int) -> Floats:
-    array = aligned(rows, columns)
-    array.fill(0)
-    return array
+def _normalise(joint: Floats, log_weights: Floats) -> tuple[Integers, Floats]:
+    """`joint` becomes the posteriors. Each one's window, and each log-likelihood."""
+    found = np.empty((len(joint), 2), np.int64), np.empty(len(joint))
+    loops.normalise(joint, log_weights.reshape(1, -1), *found)
+    return found
 
 
 def _rows(table: Floats) -> Floats:

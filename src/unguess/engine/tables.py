@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from unguess.engine.lanes import LANES
-from unguess.engine.passes import Likelihoods, aligned
+from unguess.engine.passes import Likelihoods
 from unguess.runtime.arrays import Floats, Mask
+from unguess.runtime.lanes import aligned, widened
 
 
 def blank_table(used: Mask, points: int, neutral: float, spare: int = 0) -> Floats:
     """Room for the `used` items' rows. Answers to the other items count for nothing."""
-    columns = -(-(points + spare) // LANES) * LANES
+    columns = widened(points + spare)
     table = aligned(2 * len(used), columns).reshape(len(used), 2, columns)
     table[:, :, points:] = table[~used] = neutral
     return table

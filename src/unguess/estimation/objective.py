@@ -9,12 +9,12 @@ from typing import Any
 import numpy as np
 
 from unguess.engine.grids import Quadrature
-from unguess.engine.passes import Likelihoods, Sums, aligned, zeroed
+from unguess.engine.passes import Likelihoods, Sums
 from unguess.engine.tables import blank_table, likelihoods_of
 from unguess.estimation.items import HELD, OWN
-from unguess.estimation.items.linear import linearise, tabulate
+from unguess.estimation.items.linear import SCRATCH_ROWS, linearise, tabulate
 from unguess.estimation.items.settling import settle
-from unguess.estimation.items.terms import TRACE_ROWS
+from unguess.estimation.items.terms import ABILITY, IN_GRID, TRACE_ROWS
 from unguess.estimation.layout import Layout
 from unguess.estimation.packed import Packed
 from unguess.estimation.penalty import Penalty
@@ -22,6 +22,7 @@ from unguess.estimation.warps import ability_moves
 from unguess.model.curves import Curve
 from unguess.runtime.arrays import Floats, Integers, Mask
 from unguess.runtime.executors import executor, runs_of
+from unguess.runtime.lanes import aligned, widened
 
 # Items are shared among threads in runs of about this many table cells.
 _CELLS_A_TASK = 25_000
@@ -62,10 +63,17 @@ class Objective:
         limits[limits[:, :, 0] == limits[:, :, 1]] = HELD
         return limits
 
-    def over_items(self, task: Callable[[slice, Floats], Any], size: int) -> list[Any]:
-        """`task(run, rows)` for runs of the items, where `rows` is room for a trace of this size."""
+    def over_items(self, task: Callable[[slice, Floats], Any], ability: Floats) -> list[Any]:
+        """`task(run, rows)` for runs of the items, where `rows` is a trace that is ready for these abilities."""
+        size = len(ability)
+
+        def traced(run: slice) -> Any:
+            rows = aligned(TRACE_ROWS, widened(size))
+            rows[ABILITY, :size], rows[IN_GRID, :size], rows[:, size:] = ability, 1, 0
+            return task(run, rows)
+
         runs = runs_of(len(self.places), len(self.places) * size // _CELLS_A_TASK)
-        return list(executor().nearby.map(lambda run: task(run, zeroed(TRACE_ROWS, size)), runs))
+        return list(executor().nearby.map(traced, runs))
 
 
 class Point:
@@ -110,9 +118,9 @@ class Point:
         table = blank_table(objective.used, self.grid.size, neutral=1.0, spare=share > 0)
 
         def task(run: slice, rows: Floats) -> None:
-            tabulate(objective.places[run], self.own[run], self.shape, self.ability, table, rows)
+            tabulate(objective.places[run], self.own[run], self.shape, table, rows)
 
-        objective.over_items(task, self.grid.size)
+        objective.over_items(task, self.ability)
         weights, longest = self.grid.normal_weights, objective.packed.longest
         return likelihoods_of(table, weights, objective.used, longest, self.layout.items.chance, share)
 
@@ -126,15 +134,18 @@ class Point:
 
         def task(run: slice, rows: Floats) -> tuple[float, Floats]:
             given = objective.places[run], self.own[run], objective.penalty.table[run]
-            by_point, cross = zeroed(2, size), aligned(len(given[0]) * len(wanted), size)
-            found = gradient[run], blocks[run], cross.reshape(-1, len(wanted), size)
-            common = self.shape, self.ability, self.sums.counts, self.centre, wanted
-            arguments: Any = *given, *found, *common, rows, aligned(8, size), by_point
+            width = rows.shape[1]
+            by_point, cross = np.zeros((2, width)), aligned(len(given[0]) * len(wanted), width)
+            found, common = (
+                (gradient[run], blocks[run], cross),
+                (self.shape, self.sums.counts, self.centre, wanted),
+            )
+            arguments: Any = *given, *found, *common, rows, aligned(SCRATCH_ROWS, width), by_point
             prior = linearise(*arguments)
-            np.matmul(cross, self.moves, out=self.border[run].reshape(len(cross), -1))
-            return prior, by_point
+            np.matmul(cross[:, :size], self.moves, out=self.border[run].reshape(len(cross), -1))
+            return prior, by_point[:, :size]
 
-        priors, by_point = zip(*objective.over_items(task, size), strict=True)
+        priors, by_point = zip(*objective.over_items(task, self.ability), strict=True)
         self.value = self.log_likelihood + sum(priors) + objective.penalty.constant
         by_ability, self.information_by_point = reduce(add, by_point)
         self.blocks = blocks[:, wanted[:, None], wanted]
@@ -182,8 +193,8 @@ class Point:
 
         def task(run: slice, rows: Floats) -> float:
             given = objective.places[run], own[run], objective.penalty.table[run], bounds[run]
-            common = shape, ability, self.sums.counts, centre, enough, steps
-            arguments: Any = *given, objective.surplus[run], heights[run], *common, rows, np.empty((4, 5, 4))
+            common = shape, self.sums.counts, centre, enough, steps
+            arguments: Any = *given, objective.surplus[run], heights[run], *common, rows, np.zeros((4, 5, 4))
             return settle(*arguments)
 
-        return sum(objective.over_items(task, len(ability)))
+        return sum(objective.over_items(task, ability))

@@ -8,10 +8,10 @@ import numpy as np
 
 from unguess.data.responses import Responses
 from unguess.engine.blocks import Block, alike, bare_parts, in_sections, pack
-from unguess.engine.lanes import LANES
 from unguess.engine.passes import Likelihoods, Sums, expect
 from unguess.runtime.arrays import Floats
 from unguess.runtime.executors import executor
+from unguess.runtime.lanes import LANES
 
 _FEW_PERSONS = 1000
 

@@ -22,11 +22,11 @@ _OPTIONS = {
 
 # Numba's cache watches only a loop's own file, but loops take code from these too.
 INLINED_FROM = (
-    "engine/lanes.py",
     "estimation/items/terms.py",
     "model/curves.py",
     "model/priors.py",
     "runtime/elementary.py",
+    "runtime/lanes.py",
 )
 _PACKAGE = Path(__file__).parents[1]
 _STAMP = zlib.crc32(b"".join((_PACKAGE / name).read_bytes() for name in INLINED_FROM))

@@ -2,21 +2,26 @@
 
 import numpy as np
 
-from unguess.estimation.items.terms import BY_SHAPE, KNOWS, LACKS, add_prior, trace, traced
+from unguess.estimation.items.terms import ABILITY, BY_SHAPE, KNOWS, LACKS, add_prior, counted, trace, traced
 from unguess.runtime.arrays import Floats, Integers
 from unguess.runtime.compiled import compiled
+from unguess.runtime.lanes import LANES, load, store, summed
+
+# The rows of the scratch space, after the five derivatives of the curve.
+SCRATCH_ROWS = 8
+_WEIGHT, _RESIDUAL, _WITH_ABILITY = range(5, SCRATCH_ROWS)
 
 
 @compiled
-def tabulate(
-    places: Integers, own: Floats, shape: Floats, ability: Floats, table: Floats, rows: Floats
-) -> None:
+def tabulate(places: Integers, own: Floats, shape: Floats, table: Floats, rows: Floats) -> None:
     """`places` has each item's row in the table."""
     for j in range(len(own)):
-        trace(own[j], shape, ability, rows)
-        wrong, right, ceiling = table[places[j], 0], table[places[j], 1], own[j, 3]
-        for q in range(len(ability)):
-            right[q], wrong[q], _, _ = traced(rows, q, ceiling, 1.0)
+        trace(own[j], shape, rows)
+        answers, ceiling = table[places[j]], own[j, 3]
+        for q in range(0, rows.shape[1], LANES):
+            right, wrong, _, _ = traced(rows, q, ceiling, 1.0)
+            store(answers, 0, q, wrong)
+            store(answers, 1, q, right)
 
 
 @compiled
@@ -28,7 +33,6 @@ def linearise(
     blocks: Floats,
     cross: Floats,
     shape: Floats,
-    ability: Floats,
     counts: Floats,
     centre: float,
     wanted: Integers,
@@ -41,40 +45,39 @@ def linearise(
 
     Add to `by_point` the gradient and the information on that ability. Return the log prior.
     """
-    value, size, guess_slope, fade = 0.0, len(ability), shape[0], shape[1]
-    weight, residual, with_ability = scratch[5], scratch[6], scratch[7]
+    value, size, guess_slope, fade, tilts = 0.0, rows.shape[1], shape[0], shape[1], shape[2] != 0
     for j in range(len(own)):
-        trace(own[j], shape, ability, rows)
-        wrongs, rights, slope, ceiling = counts[places[j], 0], counts[places[j], 1], own[j, 1], own[j, 3]
-        for q in range(size):
+        trace(own[j], shape, rows)
+        answers, slope, ceiling = counts[places[j]], own[j, 1], own[j, 3]
+        for q in range(0, size, LANES):
             right, wrong, by_intercept, by_floor = traced(rows, q, ceiling, fade)
-            scratch[0, q], scratch[2, q] = by_intercept, by_floor
-            precision = 1 / (right * wrong)
-            weight[q], residual[q] = (
-                (rights[q] + wrongs[q]) * precision,
-                (rights[q] * wrong - wrongs[q] * right) * precision,
-            )
-        for q in range(size):
-            by_shape = rows[LACKS, q] * rows[BY_SHAPE, q]
-            scratch[1, q], scratch[3, q] = scratch[0, q] * ability[q], rows[KNOWS, q]
-            scratch[4, q] = by_shape * (ability[q] if shape[2] else 1.0)
-        for q in range(size):
-            by_ability = scratch[0, q] * slope + rows[LACKS, q] * rows[BY_SHAPE, q] * guess_slope
-            with_ability[q] = weight[q] * by_ability
-            by_point[0, q] += residual[q] * by_ability
-            by_point[1, q] += with_ability[q] * by_ability
+            (rights, wrongs), ability = counted(answers, rows, q), load(rows, ABILITY, q)
+            precision, by_shape = 1 / (right * wrong), load(rows, LACKS, q) * load(rows, BY_SHAPE, q)
+            weight, residual = (rights + wrongs) * precision, (rights * wrong - wrongs * right) * precision
+            by_ability = by_intercept * slope + by_shape * guess_slope
+            store(scratch, 0, q, by_intercept)
+            store(scratch, 1, q, by_intercept * ability)
+            store(scratch, 2, q, by_floor)
+            store(scratch, 3, q, load(rows, KNOWS, q))
+            store(scratch, 4, q, by_shape * ability if tilts else by_shape)
+            store(scratch, _WEIGHT, q, weight)
+            store(scratch, _RESIDUAL, q, residual)
+            store(scratch, _WITH_ABILITY, q, weight * by_ability)
+            store(by_point, 0, q, load(by_point, 0, q) + residual * by_ability)
+            store(by_point, 1, q, load(by_point, 1, q) + weight * by_ability * by_ability)
 
         for index in range(len(wanted)):
-            k, total, into = wanted[index], 0.0, cross[j, index]
-            by_this = scratch[k]
-            for q in range(size):
-                total += residual[q] * by_this[q]
-                into[q] = with_ability[q] * by_this[q]
-            gradient[j, k] = total
-            for other in range(index + 1):
-                total, by_other = 0.0, scratch[wanted[other]]
-                for q in range(size):
-                    total += weight[q] * by_this[q] * by_other[q]
-                blocks[j, k, wanted[other]] = blocks[j, wanted[other], k] = total
+            k, rise, square = wanted[index], 0.0, 0.0
+            for q in range(0, size, LANES):
+                by_this = load(scratch, k, q)
+                rise += load(scratch, _RESIDUAL, q) * by_this
+                square += load(scratch, _WEIGHT, q) * by_this * by_this
+                store(cross, j * len(wanted) + index, q, load(scratch, _WITH_ABILITY, q) * by_this)
+            gradient[j, k], blocks[j, k, k] = summed(rise), summed(square)
+            for earlier in range(index):
+                other, product = wanted[earlier], 0.0
+                for q in range(0, size, LANES):
+                    product += load(scratch, _WEIGHT, q) * load(scratch, k, q) * load(scratch, other, q)
+                blocks[j, k, other] = blocks[j, other, k] = summed(product)
         value += add_prior(own[j], prior[j], centre, np.bool_(False), gradient[j], blocks[j])
     return value

@@ -8,10 +8,21 @@ from typing import Any
 
 import numpy as np
 
-from unguess.estimation.items.terms import BY_FLOOR, GUESS, KNOWS, LACKS, add_prior, trace, traced
+from unguess.estimation.items.terms import (
+    ABILITY,
+    BY_FLOOR,
+    GUESS,
+    KNOWS,
+    LACKS,
+    add_prior,
+    counted,
+    trace,
+    traced,
+)
 from unguess.runtime.arrays import Floats, Integers
 from unguess.runtime.compiled import compiled, formula
 from unguess.runtime.elementary import log
+from unguess.runtime.lanes import LANES, load, summed
 
 
 @formula
@@ -41,7 +52,6 @@ def settle(
     surplus: Floats,
     values: Floats,
     shape: Floats,
-    ability: Floats,
     counts: Floats,
     centre: float,
     enough: float,
@@ -56,20 +66,20 @@ def settle(
     unforeseen, exact = 0.0, np.bool_(True)
     best, trial, factors, step = scratch[0], scratch[1], scratch[2], scratch[3, 0]
     at = scratch[3, 1]
+    size: Any
     for j in range(len(own)):
         if most_steps and not (limits[j, 0, 0] < limits[j, 0, 1]):
             continue
-        wrongs, rights = counts[places[j], 0], counts[places[j], 1]
-        height, reach, foreseen = -np.inf, 1.0, 0.0
+        answers, height, reach, foreseen, size = counts[places[j]], -np.inf, 1.0, 0.0, np.int64(1)
         for k in range(4):
-            at[k] = own[j, k]
+            at[k], step[k], size = own[j, k], 0.0, k + 1 if limits[j, k, 0] < limits[j, k, 1] else size
         for taken in range(most_steps + 1):
-            trace(at, shape, ability, rows)
-            _derivatives(at[3], shape[1], ability, wrongs, rights, rows, trial)
+            trace(at, shape, rows)
+            _derivatives(at[3], shape[1], size, answers, rows, trial)
             trial[4, 0] += surplus[j]
             value = add_prior(at, prior[j], centre, exact, trial[4], trial)
             if taken:
-                value += _log_likelihood(at[3], wrongs, rights, rows) + (surplus[j] and surplus[j] * at[0])
+                value += _log_likelihood(at[3], answers, rows) + (surplus[j] and surplus[j] * at[0])
             if value > height:
                 unforeseen += max(value - height - foreseen, 0) if taken else 0.0
                 best, trial, height, reach = trial, best, value, min(2 * reach, 1.0)
@@ -77,7 +87,7 @@ def settle(
                     own[j, k] = at[k]
             else:
                 reach /= 4
-            gain, length, concave = _newton(own[j], best, limits[j], reach, factors, step)
+            gain, length, concave = _newton(own[j], best, limits[j], size, reach, factors, step)
             if prior[j, 0, 3]:  # Near a slope of 0, a prior on the difficulty makes any step a long one.
                 length = max(length, abs(step[1] / own[j, 1]))
             # A short step in a concave place needs no check. On a plateau, gains are tiny at first and grow.
@@ -88,7 +98,7 @@ def settle(
             if most_steps and gain < (enough if concave else 1e-4 * enough):
                 break
             if not taken:
-                height += _log_likelihood(at[3], wrongs, rights, rows) + (surplus[j] and surplus[j] * at[0])
+                height += _log_likelihood(at[3], answers, rows) + (surplus[j] and surplus[j] * at[0])
                 foreseen = 2 * gain
             else:
                 foreseen = 0.0
@@ -99,64 +109,64 @@ def settle(
 
 
 @compiled
-def _log_likelihood(ceiling: float, wrongs: Floats, rights: Floats, rows: Floats) -> float:
+def _log_likelihood(ceiling: float, answers: Floats, rows: Floats) -> float:
     total = 0.0
-    for q in range(rows.shape[1]):
-        right, wrong, _, _ = traced(rows, q, ceiling, 1.0)
-        total += rights[q] * log(right) + wrongs[q] * log(wrong)
-    return total
+    for q in range(0, rows.shape[1], LANES):
+        (right, wrong, _, _), (rights, wrongs) = traced(rows, q, ceiling, 1.0), counted(answers, rows, q)
+        total += rights * log(right) + wrongs * log(wrong)
+    return summed(total)
 
 
 @compiled
-def _derivatives(
-    ceiling: float, fade: float, ability: Floats, wrongs: Floats, rights: Floats, rows: Floats, out: Floats
-) -> None:
-    """Minus the Hessian in the first four rows of `out` and the gradient in the fifth.
+def _derivatives(ceiling: float, fade: float, size: int, answers: Floats, rows: Floats, out: Floats) -> None:
+    """For the first `size` values, the lower half of minus the Hessian in `out`, and the gradient in its last row.
 
     In the names, d is the intercept, a the slope, c the floor and u the ceiling.
     """
     d = a = c = u = dd = da = aa = dc = ac = cc = du = au = cu = uu = 0.0
-    for q in range(len(ability)):
-        right, wrong, by_d, by_c = traced(rows, q, ceiling, fade)
-        knows, lacks, theta = rows[KNOWS, q], rows[LACKS, q], ability[q]
+    for q in range(0, rows.shape[1], LANES):
+        (right, wrong, by_d, by_c), (rights, wrongs) = (
+            traced(rows, q, ceiling, fade),
+            counted(answers, rows, q),
+        )
+        knows, lacks, theta = load(rows, KNOWS, q), load(rows, LACKS, q), load(rows, ABILITY, q)
         precision = 1 / (right * wrong)
-        of_right, of_wrong = rights[q] * wrong * precision, wrongs[q] * right * precision
+        of_right, of_wrong = rights * wrong * precision, wrongs * right * precision
         residual, weight = of_right - of_wrong, (of_right * wrong + of_wrong * right) * precision
         spread = residual * knows * lacks
-        by_dd = (weight * by_d - residual * (lacks - knows)) * by_d - spread * knows * rows[
-            GUESS, q
-        ] * fade * (fade - 1)
-        by_dc = weight * by_d * by_c + spread * rows[BY_FLOOR, q] * fade
-        by_du = weight * by_d * knows - spread
-        d, a, c, u = (
-            d + residual * by_d,
-            a + residual * by_d * theta,
-            c + residual * by_c,
-            u + residual * knows,
-        )
+        by_dd = (weight * by_d - residual * (lacks - knows)) * by_d
+        by_dd -= spread * knows * load(rows, GUESS, q) * (fade * (fade - 1))
+        d, a = d + residual * by_d, a + residual * by_d * theta
         dd, da, aa = dd + by_dd, da + by_dd * theta, aa + by_dd * theta * theta
-        dc, ac, du, au = dc + by_dc, ac + by_dc * theta, du + by_du, au + by_du * theta
-        cc, cu, uu = cc + weight * by_c * by_c, cu + weight * by_c * knows, uu + weight * knows * knows
-    for k, row in enumerate(
-        ((dd, da, dc, du), (da, aa, ac, au), (dc, ac, cc, cu), (du, au, cu, uu), (d, a, c, u))
-    ):
-        out[k, 0], out[k, 1], out[k, 2], out[k, 3] = row
+        if size > 2:
+            by_dc = weight * by_d * by_c + spread * load(rows, BY_FLOOR, q) * fade
+            c, dc, ac, cc = c + residual * by_c, dc + by_dc, ac + by_dc * theta, cc + weight * by_c * by_c
+        if size > 3:
+            by_du = weight * by_d * knows - spread
+            u, du, au = u + residual * knows, du + by_du, au + by_du * theta
+            cu, uu = cu + weight * by_c * knows, uu + weight * knows * knows
+    out[4, 0], out[0, 0] = summed(d), summed(dd)
+    out[4, 1], out[1, 0], out[1, 1] = summed(a), summed(da), summed(aa)
+    if size > 2:
+        out[4, 2], out[2, 0], out[2, 1], out[2, 2] = summed(c), summed(dc), summed(ac), summed(cc)
+    if size > 3:
+        out[4, 3], out[3, 3] = summed(u), summed(uu)
+        out[3, 0], out[3, 1], out[3, 2] = summed(du), summed(au), summed(cu)
 
 
 @compiled
 def _newton(
-    own: Floats, terms: Floats, limits: Floats, reach: float, factors: Floats, step: Floats
+    own: Floats, terms: Floats, limits: Floats, size: int, reach: float, factors: Floats, step: Floats
 ) -> tuple[float, float, bool]:
     """Fill a step within `reach` of the room; return its gain, its length in strides, and whether the place is concave.
 
     Damping by |gradient| / room keeps a step in its room and vanishes at a peak (Coleman and Li).
     """
-    gradient, damping, size = terms[4], factors[4], 1
-    for k in range(4):
+    gradient, damping = terms[4], factors[4]
+    for k in range(size):
         down, up = room(own[k], limits[k])
         space = reach * (down if gradient[k] < 0 else up)
-        damping[k], step[k] = abs(gradient[k]) / space + 1e-14 if space > 1e-13 else 1e100, 0.0
-        size = k + 1 if limits[k, 0] < limits[k, 1] else size
+        damping[k] = abs(gradient[k]) / space + 1e-14 if space > 1e-13 else 1e100
     gain = length = 0.0
     concave = True
     for _ in range(3):

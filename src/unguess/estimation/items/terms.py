@@ -1,48 +1,58 @@
 """One item's curve over the grid, and its prior."""
 
+from typing import Any
+
 from unguess.model.curves import LARGEST_LOGIT, answering, by_logit, faded, knowing, tilted
 from unguess.model.priors import density_terms
 from unguess.runtime.arrays import Flag, Floats
 from unguess.runtime.compiled import compiled, formula
 from unguess.runtime.elementary import exp, log
+from unguess.runtime.lanes import LANES, load, store
 
-# The rows of a trace.
-TRACE_ROWS = 6
-KNOWS, LACKS, GUESS, MISS, BY_FLOOR, BY_SHAPE = range(TRACE_ROWS)
+# The rows of a trace. The first two are given, and are 0 in the columns that only fill the last vector.
+TRACE_ROWS = 8
+ABILITY, IN_GRID, KNOWS, LACKS, GUESS, MISS, BY_FLOOR, BY_SHAPE = range(TRACE_ROWS)
 
 
 @formula
-def _odds(logit: float) -> float:
+def _odds(logit: Any) -> Any:
     return exp(min(max(logit, -LARGEST_LOGIT), LARGEST_LOGIT))
 
 
 @compiled
-def trace(own: Floats, shape: Floats, ability: Floats, rows: Floats) -> None:
+def trace(own: Floats, shape: Floats, rows: Floats) -> None:
     """Fill the rows from which the curve and all its derivatives follow by a few products."""
     intercept, slope, floor, guess_slope, fade = own[0], own[1], own[2], shape[0], shape[1]
-    knows, lacks, guess, miss, by_floor, by_shape = rows[0], rows[1], rows[2], rows[3], rows[4], rows[5]
-    for q in range(len(ability)):
-        knows[q], lacks[q] = knowing(_odds(slope * ability[q] + intercept))
-    if shape[2]:
-        for q in range(len(ability)):
-            guess[q], miss[q], by_floor[q], by_shape[q] = tilted(floor, _odds(guess_slope * ability[q]))
-    elif shape[3]:
-        for q in range(len(ability)):
-            log_lacks = log(lacks[q])
-            guess[q], miss[q], by_floor[q], by_shape[q] = faded(
-                floor, _odds((fade - 1) * log_lacks), log_lacks
-            )
-    elif guess[0] != floor or by_floor[0] != 1:  # Often the last item left just these.
-        for q in range(len(ability)):
-            guess[q], miss[q], by_floor[q], by_shape[q] = floor, 1 - floor, 1.0, 0.0
+    tilts, fades = shape[2] != 0, shape[3] != 0
+    for q in range(0, rows.shape[1], LANES):
+        ability = load(rows, ABILITY, q)
+        knows, lacks = knowing(_odds(slope * ability + intercept))
+        guess, miss, by_floor, by_shape = floor, 1 - floor, 1.0, 0.0
+        if tilts:
+            guess, miss, by_floor, by_shape = tilted(floor, _odds(guess_slope * ability))
+        elif fades:
+            log_lacks = log(lacks)
+            guess, miss, by_floor, by_shape = faded(floor, _odds((fade - 1) * log_lacks), log_lacks)
+        store(rows, KNOWS, q, knows)
+        store(rows, LACKS, q, lacks)
+        store(rows, GUESS, q, guess)
+        store(rows, MISS, q, miss)
+        store(rows, BY_FLOOR, q, by_floor)
+        store(rows, BY_SHAPE, q, by_shape)
 
 
 @formula
-def traced(rows: Floats, q: int, ceiling: float, fade: float) -> tuple[float, float, float, float]:
-    """At one point: right, wrong, and the derivatives of right by the logit and by the floor."""
-    knows, lacks, guess = rows[KNOWS, q], rows[LACKS, q], rows[GUESS, q]
-    right, wrong = answering(knows, lacks, guess, rows[MISS, q], ceiling)
-    return right, wrong, by_logit(knows, lacks, guess, ceiling, fade), lacks * rows[BY_FLOOR, q]
+def traced(rows: Floats, q: int, ceiling: float, fade: float) -> tuple[Any, Any, Any, Any]:
+    """At one vector of points: right, wrong, and the derivatives of right by the logit and by the floor."""
+    knows, lacks, guess = load(rows, KNOWS, q), load(rows, LACKS, q), load(rows, GUESS, q)
+    right, wrong = answering(knows, lacks, guess, load(rows, MISS, q), ceiling)
+    return right, wrong, by_logit(knows, lacks, guess, ceiling, fade), lacks * load(rows, BY_FLOOR, q)
+
+
+@formula
+def counted(counts: Floats, rows: Floats, q: int) -> tuple[Any, Any]:
+    """One item's right and wrong answers at one vector of points. The guessers' column is left out."""
+    return load(counts, 1, q) * load(rows, IN_GRID, q), load(counts, 0, q) * load(rows, IN_GRID, q)
 
 
 @compiled
