@@ -5,7 +5,7 @@ import numpy as np
 from unguess.runtime.arrays import Flag, Floats, Integers
 from unguess.runtime.compiled import compiled
 from unguess.runtime.elementary import exp, log
-from unguess.runtime.lanes import LANES, largest, load, store, summed
+from unguess.runtime.lanes import LANES, largest, load, prefetch, store, summed
 
 # A product of probabilities below this has lost digits, and the block is done again in logs.
 _LEAST_PRODUCT = 1e-280
@@ -18,6 +18,7 @@ def _tabulate(table: Floats, patterns: Integers, take_logs: Flag, multiply: Flag
     """Fill `work` with a section's own rows, and then one for each of its patterns."""
     for row in range(len(table)):
         for point in range(0, work.shape[1], LANES):
+            prefetch(table, row + 2, point)
             values = load(table, row, point)
             store(work, row, point, log(values) if take_logs else values)
     for pattern in range(len(patterns)):
@@ -103,6 +104,7 @@ def add_up(
 ) -> None:
     """Sum or multiply the rows of the persons from `first` on. Past person 0, `work` is as the last call left it."""
     _fill(sums, 1.0 * multiply)
+    last = work.shape[1] - LANES
     for section in range(len(offsets)):
         if first == 0:
             own = table[2 * sections[section, 0] : 2 * sections[section + 1, 0]]
@@ -118,12 +120,17 @@ def add_up(
                 np.uint64(offsets[section, first + person]),
                 np.uint64(offsets[section, first + person + 1]),
             )
-            for point in range(0, work.shape[1], LANES):
-                total = load(sums, person, point)
+            # Three vectors at a time, so that no sum waits for another. The last may be done twice.
+            for one in range(0, work.shape[1], 3 * LANES):
+                two, three = min(one + LANES, last), min(one + 2 * LANES, last)
+                a, b, c = load(sums, person, one), load(sums, person, two), load(sums, person, three)
                 for entry in range(start, stop):
-                    row = load(work, rows[entry], point)
-                    total = total * row if multiply else total + row
-                store(sums, person, point, total)
+                    row = rows[entry]
+                    x, y, z = load(work, row, one), load(work, row, two), load(work, row, three)
+                    a, b, c = (a * x, b * y, c * z) if multiply else (a + x, b + y, c + z)
+                store(sums, person, one, a)
+                store(sums, person, two, b)
+                store(sums, person, three, c)
 
 
 @compiled
@@ -174,4 +181,5 @@ def spread(
         _unwind(made, own, work)
         for row in range(own):
             for point in range(0, work.shape[1], LANES):
+                prefetch(counts, first + row + 2, point)
                 store(counts, first + row, point, load(work, row, point))

@@ -22,9 +22,10 @@ class Curvature:
     def __init__(self, point: Point, damping: Floats, moving: Mask) -> None:
         layout, grid = point.layout, point.grid
         names, of_curves, shared = len(layout.per_item), len(layout.of_curves), len(layout.shared)
-        (tents, bends), moves, border = warps.tents(grid), point.moves, point.border.copy()
-        self.layout, self.warps, columns = layout, moves[:, shared + 1 :], moves.shape[1]
-        corner = (moves.T * point.information_by_point) @ moves
+        (tents, bends, _), moves = warps.tents(grid), point.moves.table[:, : grid.size]
+        self.layout, self.warps, columns = layout, moves[shared + 1 :].T, len(moves)
+        corner, pulled = (moves * point.information_by_point) @ moves.T, point.objective.penalty.pulled
+        border = point.border.copy() if of_curves or pulled else point.border
         if of_curves:
             border[:, :, 0] = point.blocks[:, :, names] * layout.has_floor[:, None]
             corner[0] = corner[:, 0] = layout.has_floor @ border[:, names]
@@ -35,7 +36,7 @@ class Curvature:
             + 1e-3 * point.objective.packed.n_persons * grid.normal_weights
             + 1e-3
         )
-        corner[shared + 1 :, shared + 1 :] += (tents.T * mass) @ tents + (bends.T * mass) @ bends
+        corner[shared + 1 :, shared + 1 :] += (tents * mass) @ tents.T + (bends * mass) @ bends.T
         if "guesser_share" in layout.shared:
             share, mass = point.population.guesser_share, point.sums.mass
             spread = point.sums.mass_squared[grid.size] - 2 * share * mass[grid.size] + share**2 * mass.sum()
@@ -44,7 +45,7 @@ class Curvature:
         diagonal = np.where(moving, damping + 1e-12, 1e100)
         blocks = point.blocks[:, :names, :names].transpose(1, 2, 0)
         corner[shared, shared] = 1
-        if (pulled := point.objective.penalty.pulled) is not None:
+        if pulled:
             _, precision, stretch = point.pull
             border[:, layout.per_item.index(pulled), shared] = -precision * stretch
             corner[shared, shared] = precision.sum()

@@ -25,7 +25,7 @@ from unguess.runtime.executors import executor, runs_of
 from unguess.runtime.lanes import aligned, widened
 
 # Items are shared among threads in runs of about this many table cells.
-_CELLS_A_TASK = 25_000
+_CELLS_A_TASK, _MOST_TASKS = 40_000, 8
 _MOST_STEPS = 20
 
 
@@ -63,16 +63,18 @@ class Objective:
         limits[limits[:, :, 0] == limits[:, :, 1]] = HELD
         return limits
 
-    def over_items(self, task: Callable[[slice, Floats], Any], ability: Floats) -> list[Any]:
-        """`task(run, rows)` for runs of the items, where `rows` is a trace that is ready for these abilities."""
-        size = len(ability)
+    def over_items(
+        self, task: Callable[..., Any], ability: Floats, *common: Any, among: Integers | None = None
+    ) -> list[Any]:
+        """`task(items, rows, places, *common)` for runs of the items. `rows` is a trace with these abilities."""
+        size, items = len(ability), np.arange(len(self.places)) if among is None else among
 
         def traced(run: slice) -> Any:
             rows = aligned(TRACE_ROWS, widened(size))
             rows[ABILITY, :size], rows[IN_GRID, :size], rows[:, size:] = ability, 1, 0
-            return task(run, rows)
+            return task(items[run], rows, self.places, *common)
 
-        runs = runs_of(len(self.places), len(self.places) * size // _CELLS_A_TASK)
+        runs = runs_of(len(items), min(len(items) * size // _CELLS_A_TASK, _MOST_TASKS))
         return list(executor().nearby.map(traced, runs))
 
 
@@ -116,11 +118,7 @@ class Point:
     def likelihoods(self) -> Likelihoods:
         objective, share = self.objective, self.population.guesser_share
         table = blank_table(objective.used, self.grid.size, neutral=1.0, spare=share > 0)
-
-        def task(run: slice, rows: Floats) -> None:
-            tabulate(objective.places[run], self.own[run], self.shape, table, rows)
-
-        objective.over_items(task, self.ability)
+        objective.over_items(tabulate, self.ability, self.own, self.shape, table)
         weights, longest = self.grid.normal_weights, objective.packed.longest
         return likelihoods_of(table, weights, objective.used, longest, self.layout.items.chance, share)
 
@@ -129,23 +127,25 @@ class Point:
         count, wanted = len(self.own), layout.wanted
         gradient, blocks = np.zeros((count, len(OWN) + 1)), np.zeros((count, len(OWN) + 1, len(OWN) + 1))
         self.moves = ability_moves(layout, self.population, self.grid)
-        self.border = np.empty((count, len(wanted), self.moves.shape[1]))
+        self.border = np.empty((count, len(wanted), len(self.moves.table)))
         """The information between each of an item's parameters and each of those moves."""
 
-        def task(run: slice, rows: Floats) -> tuple[float, Floats]:
-            given = objective.places[run], self.own[run], objective.penalty.table[run]
-            width = rows.shape[1]
-            by_point, cross = np.zeros((2, width)), aligned(len(given[0]) * len(wanted), width)
-            found, common = (
-                (gradient[run], blocks[run], cross),
-                (self.shape, self.sums.counts, self.centre, wanted),
-            )
-            arguments: Any = *given, *found, *common, rows, aligned(SCRATCH_ROWS, width), by_point
-            prior = linearise(*arguments)
-            np.matmul(cross[:, :size], self.moves, out=self.border[run].reshape(len(cross), -1))
-            return prior, by_point[:, :size]
+        def task(*arguments: Any) -> tuple[float, Floats]:
+            scratch, by_point = aligned(SCRATCH_ROWS, widened(size)), np.zeros((2, widened(size)))
+            arguments += scratch, by_point
+            return linearise(*arguments), by_point[:, :size]
 
-        priors, by_point = zip(*objective.over_items(task, self.ability), strict=True)
+        given = (
+            self.own,
+            self.shape,
+            self.sums.counts,
+            objective.penalty.table,
+            self.centre,
+            wanted,
+            *self.moves,
+        )
+        found = objective.over_items(task, self.ability, *given, gradient, blocks, self.border)
+        priors, by_point = zip(*found, strict=True)
         self.value = self.log_likelihood + sum(priors) + objective.penalty.constant
         by_ability, self.information_by_point = reduce(add, by_point)
         self.blocks = blocks[:, wanted[:, None], wanted]
@@ -165,36 +165,28 @@ class Point:
         enough: float,
         moved: tuple[Floats, Floats, float] | None = None,
         limits: Floats | None = None,
+        among: Integers | None = None,
     ) -> tuple[Floats, float]:
         """Each item's own peak on these counts, from `own`; and the gain that a Newton step would have missed.
 
         `moved` gives another shape, other abilities for the points, and another centre. See `settle`.
         """
         own = own.copy()
-        return own, self._settle(own, np.empty(len(own)), enough, _MOST_STEPS, moved, limits)
+        return own, self._settle(own, enough, _MOST_STEPS, among, moved, limits)[0]
 
-    def heights(self, own: Floats) -> Floats:
-        """Each item's expected log-likelihood and log prior, on these counts."""
-        heights = np.empty(len(own))
-        self._settle(own, heights, 0.0, 0)
-        return heights
+    def heights(self, own: Floats, among: Integers | None = None) -> Floats:
+        """Each item's expected log-likelihood and log prior, on these counts; −∞ for one not `among` those asked."""
+        return self._settle(own, 0.0, 0, among)[1]
 
     def _settle(
-        self,
-        own: Floats,
-        heights: Floats,
-        enough: float,
-        steps: int,
-        moved: Any = None,
-        limits: Floats | None = None,
-    ) -> float:
+        self, own: Floats, enough: float, steps: int, among: Any, moved: Any = None, limits: Any = None
+    ) -> tuple[float, Floats]:
         objective, (shape, ability, centre) = self.objective, moved or (self.shape, self.ability, self.centre)
-        bounds = objective.item_limits if limits is None else limits
+        bounds, heights = objective.item_limits if limits is None else limits, np.full(len(own), -np.inf)
 
-        def task(run: slice, rows: Floats) -> float:
-            given = objective.places[run], own[run], objective.penalty.table[run], bounds[run]
-            common = shape, self.sums.counts, centre, enough, steps
-            arguments: Any = *given, objective.surplus[run], heights[run], *common, rows, np.zeros((4, 5, 4))
+        def task(*arguments: Any) -> float:
+            arguments += (np.zeros((4, 5, 4)),)
             return settle(*arguments)
 
-        return sum(objective.over_items(task, ability))
+        given = own, shape, self.sums.counts, objective.penalty.table, centre, bounds, objective.surplus
+        return sum(objective.over_items(task, ability, *given, enough, steps, heights, among=among)), heights

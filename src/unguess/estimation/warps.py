@@ -1,31 +1,42 @@
 """The ways in which all abilities can move at once."""
 
 from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 
 from unguess.engine.grids import Quadrature
 from unguess.estimation.layout import Layout
 from unguess.model.population import Population
-from unguess.runtime.arrays import Floats
+from unguess.runtime.arrays import Floats, Integers
+from unguess.runtime.lanes import LANES, aligned, widened
+
+
+class Moves(NamedTuple):
+    table: Floats
+    """How far each column of a `Curvature` moves the ability at each point: (columns, whole vectors of points)."""
+    spans: Integers
+    """The points outside which each moves nothing, from the start of a vector."""
 
 
 @lru_cache(maxsize=16)
-def tents(grid: Quadrature) -> tuple[Floats, Floats]:
-    """Tent functions on the grid, and their derivatives: (points, tents)."""
+def tents(grid: Quadrature) -> tuple[Floats, Floats, Integers]:
+    """Tent functions and their derivatives, each (tents, points); and the span of each."""
     count, points = min(max(grid.size // 7, 5), 16), grid.points
-    knots = points[np.rint(np.arange(count) * ((grid.size - 1) / (count - 1))).astype(int)]
-    heights = np.maximum(
-        1 - np.abs(np.interp(points, knots, np.arange(count))[:, None] - np.arange(count)), 0
-    )
-    return heights, np.gradient(heights, points, axis=0)
+    order = np.arange(count)
+    knots = np.rint(order * ((grid.size - 1) / (count - 1))).astype(int)
+    heights = np.maximum(1 - np.abs(np.interp(points, points[knots], order) - order[:, None]), 0)
+    before, after = (np.arange(grid.size) + np.array([[-1], [1]])).clip(0, grid.size - 1)
+    slopes = (heights[:, after] - heights[:, before]) / (points[after] - points[before])
+    spans = knots[(order[:, None] + (-1, 1)).clip(0, count - 1)]
+    return heights, slopes, spans // LANES * LANES + (0, 1)
 
 
-def ability_moves(layout: Layout, population: Population, grid: Quadrature) -> Floats:
-    """How far each column of a `Curvature` moves the ability at each point."""
-    heights, first = tents(grid)[0], len(layout.shared) + 1
-    moves = np.zeros((grid.size, first + heights.shape[1]))
+def ability_moves(layout: Layout, population: Population, grid: Quadrature) -> Moves:
+    (heights, _, reach), first = tents(grid), len(layout.shared) + 1
+    table, spans = aligned(first + len(heights), widened(grid.size)), np.zeros((first + len(heights), 2), int)
+    table.fill(0)
     for column, name in enumerate(layout.of_abilities, len(layout.of_curves)):
-        moves[:, column] = population.by(name, grid.points)
-    moves[:, first:] = heights * population.by("standard", grid.points)[:, None]
-    return moves
+        table[column, : grid.size], spans[column, 1] = population.by(name, grid.points), grid.size
+    table[first:, : grid.size], spans[first:] = heights * population.by("standard", grid.points), reach
+    return Moves(table, spans)

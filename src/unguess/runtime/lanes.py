@@ -91,6 +91,19 @@ def store(typing: Any, table: Any, row: Any, column: Any, values: Any) -> Any:
     return types.none(table, row, column, values), generate
 
 
+@intrinsic
+def prefetch(typing: Any, table: Any, row: Any, column: Any) -> Any:
+    """Bring lanes into the cache before they are used. They may lie past the end of the table."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        address = builder.bitcast(_address(context, builder, signature, arguments), cgutils.voidptr_t)
+        given = [address, *map(ir.IntType(32), (0, 3, 1))]  # To read, to keep near, and as data.
+        kind = ir.FunctionType(ir.VoidType(), [value.type for value in given])
+        builder.call(cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0"), given)
+
+    return types.none(table, row, column), generate
+
+
 def arithmetic(instruction: str, builder: Any, left: Any, right: Any) -> Any:
     """A product may fuse with a sum, but nothing is reordered."""
     return getattr(builder, instruction)(left, right, flags=["contract"])

@@ -16,6 +16,7 @@ from unguess.estimation.items.terms import (
     LACKS,
     add_prior,
     counted,
+    fetch_next,
     trace,
     traced,
 )
@@ -45,18 +46,19 @@ def room(value: Any, limits: Floats) -> tuple[Any, Any]:
 
 @compiled
 def settle(
+    items: Integers,
+    rows: Floats,
     places: Integers,
     own: Floats,
-    prior: Floats,
-    limits: Floats,
-    surplus: Floats,
-    values: Floats,
     shape: Floats,
     counts: Floats,
+    prior: Floats,
     centre: float,
+    limits: Floats,
+    surplus: Floats,
     enough: float,
     most_steps: int,
-    rows: Floats,
+    values: Floats,
     scratch: Floats,
 ) -> float:
     """Move `own` by guarded Newton steps until less than `enough` is left to gain on each item.
@@ -67,7 +69,7 @@ def settle(
     best, trial, factors, step = scratch[0], scratch[1], scratch[2], scratch[3, 0]
     at = scratch[3, 1]
     size: Any
-    for j in range(len(own)):
+    for j in items:
         if most_steps and not (limits[j, 0, 0] < limits[j, 0, 1]):
             continue
         answers, height, reach, foreseen, size = counts[places[j]], -np.inf, 1.0, 0.0, np.int64(1)
@@ -130,6 +132,7 @@ def _derivatives(ceiling: float, fade: float, size: int, answers: Floats, rows: 
             counted(answers, rows, q),
         )
         knows, lacks, theta = load(rows, KNOWS, q), load(rows, LACKS, q), load(rows, ABILITY, q)
+        fetch_next(answers, q)
         precision = 1 / (right * wrong)
         of_right, of_wrong = rights * wrong * precision, wrongs * right * precision
         residual, weight = of_right - of_wrong, (of_right * wrong + of_wrong * right) * precision

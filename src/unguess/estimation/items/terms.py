@@ -7,7 +7,7 @@ from unguess.model.priors import density_terms
 from unguess.runtime.arrays import Flag, Floats
 from unguess.runtime.compiled import compiled, formula
 from unguess.runtime.elementary import exp, log
-from unguess.runtime.lanes import LANES, load, store
+from unguess.runtime.lanes import LANES, load, prefetch, store
 
 # The rows of a trace. The first two are given, and are 0 in the columns that only fill the last vector.
 TRACE_ROWS = 8
@@ -47,6 +47,13 @@ def traced(rows: Floats, q: int, ceiling: float, fade: float) -> tuple[Any, Any,
     knows, lacks, guess = load(rows, KNOWS, q), load(rows, LACKS, q), load(rows, GUESS, q)
     right, wrong = answering(knows, lacks, guess, load(rows, MISS, q), ceiling)
     return right, wrong, by_logit(knows, lacks, guess, ceiling, fade), lacks * load(rows, BY_FLOOR, q)
+
+
+@formula
+def fetch_next(answers: Floats, q: int) -> None:
+    """A wide test's tables outgrow the cache, and waiting for the next item's rows would take longer than the sums."""
+    prefetch(answers, 2, q)
+    prefetch(answers, 3, q)
 
 
 @formula
