@@ -20,6 +20,10 @@ from unguess.runtime.lanes import LANES, aligned
 _CELLS_IN_CACHE = 250_000
 _CELLS_A_STRETCH, _MOST_STRETCHES = 80_000, 8
 
+# glibc hands freed memory back to the system, and each pass would fault it in again. It learns to keep
+# as much as the largest array that it has freed, up to 32 MB. These pages are never touched.
+np.empty(31 << 20, np.uint8)
+
 
 class Likelihoods(NamedTuple):
     """Each answer's probability at each point, and each point's weight in the population."""

@@ -7,9 +7,10 @@ import numpy as np
 
 from unguess.engine.grids import Quadrature
 from unguess.estimation.objective import Objective, Point
-from unguess.estimation.peaks import higher_peaks, may_have_several_peaks
+from unguess.estimation.peaks import Search
 from unguess.estimation.quadrature import better_grid, first_grid
 from unguess.estimation.steps import Memory, Proposal
+from unguess.estimation.strays import Strays
 from unguess.runtime import progress
 from unguess.runtime.arrays import Floats
 
@@ -17,11 +18,8 @@ TOLERANCE = 2e-5
 """The gain still expected at the end, for each 100 parameters: under a hundredth of a standard error."""
 
 MOST_PASSES = 500
-_MOST_LOOKS = 4
-# With less than this left to gain, the counts are good enough to judge an item's other peaks by.
-_NEAR_A_PEAK = 1.0
-# Loose slopes have many other peaks, which change the scale. The first look then comes at this much for each item.
-_EARLY_LOOK = 0.1
+# With more than this left to gain, a grid will do that is so many times too coarse.
+_FAR, _SLACK = 0.2, 1.3
 # With more than this left to gain, the step from an outgrown grid is good enough to take.
 _WORTH_A_ROUGH_STEP = 0.02
 _LARGEST_GRID_ERROR = 0.1
@@ -48,18 +46,14 @@ def climb(
     tolerance *= max(1, np.count_nonzero(layout.free) / 100)
     vector = np.clip(vector, layout.lower, layout.upper)
     point, passes = objective.at(vector, grid or first_grid(objective, vector)), 1
-    memory, looks = Memory(), _MOST_LOOKS * may_have_several_peaks(point)
-    early = _EARLY_LOOK * len(point.own) * objective.penalty.leaves_slopes_loose
+    memory, strays, search = Memory(), Strays(), Search(point, tolerance)
 
     while passes < MOST_PASSES:
         progress.log.info("Fitting: pass %d, log-likelihood %.2f", passes, point.log_likelihood)
-        proposal, better = Proposal(point, tolerance), None if grid else better_grid(point)
-        near = proposal.gain < max(_NEAR_A_PEAK, tolerance)
-        if looks and (near or proposal.gain < early):
-            higher, early = higher_peaks(point), 0
-            looks = 0 if higher is None and near else looks - 1
-            if higher is not None:
-                proposal.leap(higher)
+        proposal = Proposal(point, tolerance, strays.push(point))
+        better = None if grid else better_grid(point, _SLACK if proposal.gain > max(_FAR, tolerance) else 1)
+        if (higher := search.look(point, proposal.gain)) is not None:
+            proposal.leap(higher)
         if better and proposal.gain < max(_WORTH_A_ROUGH_STEP, tolerance):
             point, passes = objective.at(point.vector, better), passes + 1
             continue
@@ -76,6 +70,7 @@ def climb(
                 point = trial
                 break
             memory.forget()
+            strays.forget()
             # The loss may be the old grid's error. If even the plain step loses, it may be of any size.
             if better and (step is proposal.plain or point.value - trial.value < _LARGEST_GRID_ERROR):
                 point, passes = objective.at(point.vector, better), passes + 1

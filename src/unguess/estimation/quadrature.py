@@ -11,6 +11,8 @@ from unguess.runtime.arrays import Floats
 # A new grid is this much finer than needed, so that it lasts while slopes still grow.
 _MARGIN = 0.88
 _FARTHEST = 40.0
+# A curve with less slope than this, for each SD, is followed well enough by any grid.
+_GENTLE = 1.5
 _MOST_MASS_AT_AN_END = 2e-4
 
 
@@ -26,8 +28,8 @@ def first_grid(objective: Objective, vector: Floats) -> Quadrature:
     return Quadrature.following(places, _MARGIN * spacing, spare="guesser_share" in layout.shared)
 
 
-def better_grid(point: Point) -> Quadrature | None:
-    """A finer or wider grid, or None if this one will do."""
+def better_grid(point: Point, slack: float) -> Quadrature | None:
+    """A finer or wider grid, or None if this one is wide enough and at most `slack` times too coarse."""
     grid, packed = point.grid, point.objective.packed
     mass = point.sums.mass[: grid.size]
     # The person with the most answers has the narrowest posterior.
@@ -43,7 +45,7 @@ def better_grid(point: Point) -> Quadrature | None:
         end if mass[index] < _MOST_MASS_AT_AN_END else float(np.clip(1.25 * end, -_FARTHEST, _FARTHEST))
         for index, end in ((0, grid.points[0]), (-1, grid.points[-1]))
     )
-    fine_enough = grid.size >= MOST_POINTS - 1 or (grid.spacing <= spacing).all()
+    fine_enough = grid.size >= MOST_POINTS - 1 or (grid.spacing <= slack * spacing).all()
     if fine_enough and (low, high) == (grid.points[0], grid.points[-1]):
         return None
     places, spacing = np.append(grid.points, [low, high]), np.append(spacing, spacing[[0, -1]])
@@ -52,11 +54,12 @@ def better_grid(point: Point) -> Quadrature | None:
 
 def _steepest_rise(point: Point) -> Floats:
     """For each point, the largest slope among the items whose difficulty is nearest to it."""
-    intercept, slope, steepest = point.own[:, 0], point.own[:, 1], np.zeros(point.grid.size)
+    (intercept, slope), steepest = point.own.T[:2], np.zeros(point.grid.size)
+    rising = (np.abs(slope) * point.population.sd > _GENTLE) & np.isfinite(intercept)
     nearest = np.searchsorted(
-        (point.ability[1:] + point.ability[:-1]) / 2, -intercept / (slope + (slope == 0))
+        (point.ability[1:] + point.ability[:-1]) / 2, -intercept[rising] / slope[rising]
     )
-    np.maximum.at(steepest, nearest, np.abs(slope) * np.isfinite(intercept))
+    np.maximum.at(steepest, nearest, np.abs(slope[rising]))
     return steepest
 
 

@@ -22,7 +22,9 @@ _FARTHEST_EXTRA = 0.15
 
 
 class Proposal:
-    def __init__(self, point: Point, tolerance: float) -> None:
+    """`push` moves the ability at each point further than the warps do."""
+
+    def __init__(self, point: Point, tolerance: float, push: Floats | float = 0.0) -> None:
         layout, gradient = point.layout, point.gradient
         # Held parameters may be infinite, and have no room either way.
         self.point, self.vector = point, np.where(layout.free, point.vector, 0)
@@ -34,7 +36,7 @@ class Proposal:
         self.curvature = Curvature(point, np.abs(gradient) / np.maximum(space, 1e-13), moving)
         self.columns, gain = self.curvature.solve(gradient * moving)
         self.enough = _SETTLED * max(gain, tolerance) / len(point.own)
-        self.start = point.own
+        self.start, self.push = point.own, push
         self.plain, unforeseen = self.step(1)
         self.gain = max(abs(self.plain @ gradient) / 2, unforeseen)
 
@@ -54,7 +56,8 @@ class Proposal:
             ability, shape = layout.population_at(at).ability(point.grid.points), layout.shape_at(at)
             own = layout.own_at(at)
             own[:, layout.columns] = self.start[:, layout.columns]
-        moved = shape, ability + self.curvature.warps @ columns[shared + 1 :], point.centre + columns[shared]
+        warp = self.curvature.warps @ columns[shared + 1 :] + length**2 * self.push
+        moved = shape, ability + warp, point.centre + columns[shared]
         own, unforeseen = point.settled(own, self.enough, moved)
         layout.runs(vector)[:] = own.T[layout.columns]
         return np.where(layout.free, vector, 0) - self.vector, unforeseen
