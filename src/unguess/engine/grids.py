@@ -17,7 +17,7 @@ MOST_POINTS = 2048
 _WIDTHS = np.array([1, 1.5, 2, 3, 4.5, 7, 12, 50.0])
 # A quadrature's spacing may grow by this share from one point to the next.
 _GROWTH = 0.15
-_RINGS = np.sinh(np.linspace(-6, 6, 21))
+_RINGS, _EVENLY = np.sinh(np.linspace(-6, 6, 21)), np.linspace(0, 1, 30)
 
 
 @dataclass(frozen=True)
@@ -82,18 +82,22 @@ class Quadrature:
         """
         low, high = places.min(), places.max()
         around_finest = places[spacing.argmin()] + spacing.min() * _RINGS
-        mesh = np.sort(np.concatenate([places, np.linspace(low, high, 30), around_finest.clip(low, high)]))
+        mesh = np.sort(np.concatenate([places, low + (high - low) * _EVENLY, around_finest.clip(low, high)]))
         beyond = np.maximum(np.abs(mesh[:, None] - places) - spacing, 0)
         allowed = (spacing + _GROWTH * beyond).min(axis=1)
-        index = np.append(0, np.cumsum(np.diff(mesh) * 2 / (allowed[1:] + allowed[:-1])))
+        index = np.concatenate([[0], ((mesh[1:] - mesh[:-1]) * 2 / (allowed[1:] + allowed[:-1])).cumsum()])
         count = min(math.ceil(index[-1]), MOST_POINTS)
-        steps = np.pad(np.diff(np.interp(np.linspace(0, index[-1], count + 1), index, mesh)), 12, mode="edge")
+        edges, order = (
+            np.interp(np.arange(count + 1) * (index[-1] / count), index, mesh),
+            np.arange(-12, count + 12),
+        )
+        steps = (edges[1:] - edges[:-1]).take(order, mode="clip")
 
         def sampled(size: int) -> Quadrature:
             """Each step rises as a logistic curve, so that their sum is smooth."""
-            rise = (
-                1 + np.tanh((np.linspace(0, count, size)[:, None] - np.arange(-11.5, count + 12)) / 2)
-            ) / 2
+            rise = 0.5 + 0.5 * np.tanh(
+                np.arange(size)[:, None] * (count / (size - 1) / 2) - (order + 0.5) / 2
+            )
             points, slopes = rise @ steps, (rise - rise**2) @ steps
             unit = (high - low) / (points[-1] - points[0])
             return cls(low + (points - points[0]) * unit, slopes * unit * count / (size - 1))

@@ -9,6 +9,7 @@ following at its own peak, what is left is a small system in the warps and the s
 import numpy as np
 
 from unguess.estimation import warps
+from unguess.estimation.items.elimination import eliminate
 from unguess.estimation.objective import Point
 from unguess.runtime.arrays import Floats, Mask
 
@@ -29,7 +30,7 @@ class Curvature:
         if of_curves:
             border[:, :, 0] = point.blocks[:, :, names] * layout.has_floor[:, None]
             corner[0] = corner[:, 0] = layout.has_floor @ border[:, names]
-            border = border[:, :names]
+            border = border[:, :names].copy()
 
         mass = (
             point.sums.mass[: grid.size]
@@ -43,40 +44,30 @@ class Curvature:
             corner[shared - 1, shared - 1] = max(spread, 0) / (share * (1 - share)) ** 2
         # A parameter is stopped by a diagonal too large to move; the rest keeps flat items solvable.
         diagonal = np.where(moving, damping + 1e-12, 1e100)
-        blocks = point.blocks[:, :names, :names].transpose(1, 2, 0)
         corner[shared, shared] = 1
         if pulled:
             _, precision, stretch = point.pull
             border[:, layout.per_item.index(pulled), shared] = -precision * stretch
             corner[shared, shared] = precision.sum()
 
-        self.own = _inverted(blocks, layout.runs(diagonal))
+        self.own = np.empty((len(border), names, names))
         """Each item's covariance if the scale were known: (items, names, names)."""
-        self.carried = self.own @ border
+        self.carried = np.empty(border.shape)
         """How far each item's parameters follow each column, with the sign turned."""
+        eliminate(point.blocks, layout.runs(diagonal), border, self.own, self.carried)
         corner.flat[:: columns + 1] *= 1 + 1e-10
         corner.flat[: shared * (columns + 1) : columns + 1] += diagonal[layout.split :]
         self.corner = corner - border.reshape(-1, columns).T @ self.carried.reshape(-1, columns)
 
-    def solve(self, gradient: Floats) -> tuple[Floats, float]:
-        """The Newton step in the columns, and the gain of the whole step."""
-        own = self.layout.runs(gradient).T
-        reduced = -(own.ravel() @ self.carried.reshape(own.size, -1))
+    def solve(self, gradient: Floats) -> tuple[Floats, Floats, float]:
+        """The Newton step in the columns, that in each item's own values, and the gain of the whole."""
+        own = self.layout.runs(gradient).T.copy()
+        carried, alone = self.carried.reshape(own.size, -1), np.einsum("jkl,jl->jk", self.own, own)
+        reduced = -(own.ravel() @ carried)
         reduced[: len(self.layout.shared)] += gradient[self.layout.split :]
         step = np.linalg.solve(self.corner, reduced)
-        return step, float(step @ reduced + np.einsum("jk,jkl,jl->", own, self.own, own)) / 2
-
-
-def _inverted(blocks: Floats, diagonal: Floats) -> Floats:
-    """Gauss-Jordan on all the small blocks at once, from (names, names, items) to (items, names, names)."""
-    blocks = blocks.copy()
-    own = np.einsum("kkj->kj", blocks)
-    own *= 1 + 1e-10
-    own += diagonal
-    for pivot in range(len(blocks)):
-        scale = 1 / blocks[pivot, pivot]
-        row, column = blocks[pivot] * scale, blocks[:, pivot].copy()
-        blocks -= column[:, None] * row
-        blocks[pivot], blocks[:, pivot] = row, -column * scale
-        blocks[pivot, pivot] = scale
-    return blocks.transpose(2, 0, 1).copy()
+        return (
+            step,
+            alone - (carried @ step).reshape(own.shape),
+            float(step @ reduced + np.vdot(own, alone)) / 2,
+        )

@@ -37,6 +37,8 @@ RANGES = {
     "guesser_share": Range(1e-12, 0.99, 0.1),
 }
 
+OF_ABILITIES = ("mean", "sd", "skew")
+
 
 class Layout:
     """The vector holds a run of items for each name in `per_item`, then one entry for each in `shared`."""
@@ -99,7 +101,8 @@ class Layout:
 
     def population_at(self, vector: Floats) -> Population:
         names = self.shared[len(self.of_curves) :]
-        return replace(self.population, **{name: float(vector[self.place(name)]) for name in names})
+        values = {name: float(vector[self.place(name)]) for name in names}
+        return replace(self.population, **values) if values else self.population
 
     def own_at(self, vector: Floats) -> Floats:
         """Each item's four values, whether fixed, common or its own."""

@@ -126,7 +126,7 @@ class Point:
         objective, layout, size = self.objective, self.layout, self.grid.size
         count, wanted = len(self.own), layout.wanted
         gradient, blocks = np.zeros((count, len(OWN) + 1)), np.zeros((count, len(OWN) + 1, len(OWN) + 1))
-        self.moves = ability_moves(layout, self.population, self.grid)
+        self.moves = ability_moves(layout.shared, self.population, self.grid)
         self.border = np.empty((count, len(wanted), len(self.moves.table)))
         """The information between each of an item's parameters and each of those moves."""
 
@@ -148,7 +148,7 @@ class Point:
         priors, by_point = zip(*found, strict=True)
         self.value = self.log_likelihood + sum(priors) + objective.penalty.constant
         by_ability, self.information_by_point = reduce(add, by_point)
-        self.blocks = blocks[:, wanted[:, None], wanted]
+        self.blocks = blocks.take(wanted, 1).take(wanted, 2)
         """Each item's Fisher information, with its prior's, on its own and then on the shared parameters."""
 
         gradient[:, 0] += objective.surplus

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from unguess.data.responses import Responses
-from unguess.engine.blocks import Block, alike, bare_parts, in_sections, pack
+from unguess.engine.blocks import LONG_TEST, Block, alike, bare_parts, in_sections, pack
 from unguess.engine.passes import Likelihoods, Sums, expect
 from unguess.runtime.arrays import Floats
 from unguess.runtime.executors import executor
@@ -55,6 +55,11 @@ class Packed:
     @cached_property
     def mean_length(self) -> float:
         return self.item_counts.sum() / self.n_persons
+
+    @property
+    def is_long(self) -> bool:
+        """Abilities are all but known."""
+        return self.mean_length > LONG_TEST
 
     def expect(self, likelihoods: Likelihoods) -> Sums:
         return reduce(Sums.add, executor().map(_expect, self.parts, likelihoods))

@@ -6,13 +6,12 @@ settles at its own peak on the warped scale. L-BFGS learns what that plain step 
 
 import numpy as np
 
-from unguess.engine.blocks import LONG_TEST
 from unguess.estimation.curvature import Curvature
 from unguess.estimation.items.settling import room, stride_at
 from unguess.estimation.objective import Point
 from unguess.runtime.arrays import Floats, Mask
 
-_MEMORY = 6
+_MEMORY = 4
 # An item settles until what it could still gain is this share of the average item's gain in the step.
 _SETTLED = 3e-4
 # Past these, in strides and in SDs, an item's move or the scale's is on no parabola and teaches nothing.
@@ -34,28 +33,34 @@ class Proposal:
         # One at a bound stays there for the warp, whichever way its own gradient points.
         moving[: layout.split] &= np.minimum(self.down, self.up)[: layout.split] > 1e-13
         self.curvature = Curvature(point, np.abs(gradient) / np.maximum(space, 1e-13), moving)
-        self.columns, gain = self.curvature.solve(gradient * moving)
+        self.columns, newton, gain = self.curvature.solve(gradient * moving)
         self.enough = _SETTLED * max(gain, tolerance) / len(point.own)
         self.start, self.push = point.own, push
+        # An item with a short way to go settles sooner from where the Newton step puts it. On a short
+        # test, ridges are too flat for that.
+        self.ahead: Floats | float = 0.0
+        if point.objective.packed.is_long:
+            short = np.abs(newton.T) < layout.runs(np.minimum(self.down, self.up)) / 2
+            self.ahead = newton * (short | ~layout.runs(moving)).all(axis=0)[:, None]
         self.plain, unforeseen = self.step(1)
         self.gain = max(abs(self.plain @ gradient) / 2, unforeseen)
 
     def leap(self, own: Floats) -> None:
         """Let the items settle from these values instead, some of which are at other peaks."""
-        self.start, self.gain = own, np.inf
+        self.start, self.ahead, self.gain = own, 0.0, np.inf
         self.plain = self.step(1)[0]
 
     def step(self, length: float) -> tuple[Floats, float]:
         """With this share of the step in the warps and the shared parameters. At 0 it is an EM step."""
         point, layout = self.point, self.point.layout
         shared, columns, split = len(layout.shared), length * self.columns, layout.split
-        vector, ability, own, shape = self.vector.copy(), point.ability, self.start, point.shape
+        vector, ability, own, shape = self.vector.copy(), point.ability, self.start.copy(), point.shape
         if shared:
             vector[split:] += columns[:shared].clip(-self.down[split:], self.up[split:])
             at = np.where(layout.free, vector, point.vector)
             ability, shape = layout.population_at(at).ability(point.grid.points), layout.shape_at(at)
             own = layout.own_at(at)
-            own[:, layout.columns] = self.start[:, layout.columns]
+        own[:, layout.columns] = self.start[:, layout.columns] + length * self.ahead
         warp = self.curvature.warps @ columns[shared + 1 :] + length**2 * self.push
         moved = shape, ability + warp, point.centre + columns[shared]
         own, unforeseen = point.settled(own, self.enough, moved)
@@ -85,7 +90,7 @@ class Memory:
         point, last, step = proposal.point, self.last, proposal.plain
         self.last = proposal.vector, point.gradient, step
         # On a long test abilities are all but known, so the plain step misses too little to learn from.
-        if np.abs(proposal.columns).max() > _FAR_WARP or point.objective.packed.mean_length > LONG_TEST:
+        if np.abs(proposal.columns).max() > _FAR_WARP or point.objective.packed.is_long:
             self.last, self.pairs = None, []
         if last is None:
             return step

@@ -7,7 +7,6 @@ too broad to move one person.
 
 import numpy as np
 
-from unguess.engine.blocks import LONG_TEST
 from unguess.estimation.objective import Point
 from unguess.runtime.arrays import Floats
 
@@ -29,7 +28,7 @@ class Strays:
         """How much further to move the ability at each point."""
         objective = point.objective
         loose = objective.penalty.leaves_slopes_loose and point.layout.model.floor != "none"
-        if not loose or objective.packed.mean_length <= LONG_TEST:
+        if not loose or not objective.packed.is_long:
             return 0.0
         before, self.places = self.places, _lowest(point)
         if before is None:

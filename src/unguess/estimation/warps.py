@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from unguess.engine.grids import Quadrature
-from unguess.estimation.layout import Layout
+from unguess.estimation.layout import OF_ABILITIES
 from unguess.model.population import Population
 from unguess.runtime.arrays import Floats, Integers
 from unguess.runtime.lanes import LANES, aligned, widened
@@ -26,17 +26,23 @@ def tents(grid: Quadrature) -> tuple[Floats, Floats, Integers]:
     order = np.arange(count)
     knots = np.rint(order * ((grid.size - 1) / (count - 1))).astype(int)
     heights = np.maximum(1 - np.abs(np.interp(points, points[knots], order) - order[:, None]), 0)
-    before, after = (np.arange(grid.size) + np.array([[-1], [1]])).clip(0, grid.size - 1)
+    before, after = _neighbours(np.arange(grid.size)).T
     slopes = (heights[:, after] - heights[:, before]) / (points[after] - points[before])
-    spans = knots[(order[:, None] + (-1, 1)).clip(0, count - 1)]
+    spans = _neighbours(knots)
     return heights, slopes, spans // LANES * LANES + (0, 1)
 
 
-def ability_moves(layout: Layout, population: Population, grid: Quadrature) -> Moves:
-    (heights, _, reach), first = tents(grid), len(layout.shared) + 1
+def _neighbours(values: Integers) -> Integers:
+    return values.take(np.arange(len(values))[:, None] + (-1, 1), mode="clip")
+
+
+@lru_cache(maxsize=16)
+def ability_moves(shared: tuple[str, ...], population: Population, grid: Quadrature) -> Moves:
+    (heights, _, reach), first = tents(grid), len(shared) + 1
     table, spans = aligned(first + len(heights), widened(grid.size)), np.zeros((first + len(heights), 2), int)
     table.fill(0)
-    for column, name in enumerate(layout.of_abilities, len(layout.of_curves)):
-        table[column, : grid.size], spans[column, 1] = population.by(name, grid.points), grid.size
+    for column, name in enumerate(shared):
+        if name in OF_ABILITIES:
+            table[column, : grid.size], spans[column, 1] = population.by(name, grid.points), grid.size
     table[first:, : grid.size], spans[first:] = heights * population.by("standard", grid.points), reach
     return Moves(table, spans)

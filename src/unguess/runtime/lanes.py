@@ -5,6 +5,7 @@ well by itself. Lanes take arithmetic, `min`, `max` and `>` as numbers do, and m
 LLVM maps the operations to whatever vector instructions the machine has.
 """
 
+import ctypes
 import operator
 from collections.abc import Callable
 from functools import partial
@@ -31,7 +32,7 @@ def widened(count: int) -> int:
 def aligned(rows: int, columns: int) -> Floats:
     """An empty array that starts on a cache line, so that no vector straddles two."""
     memory = np.empty(rows * columns + LANES)
-    start = -memory.ctypes.data // 8 % LANES
+    start = -ctypes.addressof(ctypes.c_char.from_buffer(memory)) // 8 % LANES
     return memory[start : start + rows * columns].reshape(rows, columns)
 
 
