@@ -78,11 +78,10 @@ def class_intervals(
     counted = np.isfinite(ability) & (telling.raw_scores > 0) & (telling.raw_scores < telling.lengths)
     if not counted.any():
         return ClassIntervals(*np.zeros((5, data.n_items, groups)))
-    level = np.full(data.n_persons, -1)
     most = min(_MOST_LEVELS, max(_MOST_CELLS // data.n_items, 20 * groups))
-    level[counted], abilities = _levels(ability[counted], most)
-    counts = np.zeros((len(abilities), data.n_items, 2), np.int32)
-    _tally(telling.offsets, telling.item, telling.correct, level, counts)
+    lowest, abilities = _levels(ability[counted], most)
+    _find_levels(ability, counted, lowest, level := np.empty(data.n_persons, np.int16))
+    counts = telling.counts_by_level(level, len(abilities))
 
     n, right = counts.sum(axis=2).T[finite], counts[..., 1].T[finite]
     curve = parameters[finite].curve(abilities)
@@ -94,15 +93,15 @@ def class_intervals(
     return ClassIntervals(*np.array(list(sums), float))
 
 
-def _levels(ability: Floats, most: int) -> tuple[Integers, Floats]:
-    """Each person's rank among the distinct abilities, and those abilities."""
+def _levels(ability: Floats, most: int) -> tuple[Floats, Floats]:
+    """The lowest and the mean ability of each level."""
     values, counts = np.unique(ability, return_counts=True)
     starts = np.flatnonzero(np.diff(values, prepend=-np.inf) > _TIED)
     if len(starts) > most:
         below = (np.cumsum(counts) - counts)[starts]
         starts = starts[np.unique(below * most // len(ability), return_index=True)[1]]
     means = np.add.reduceat(values * counts, starts) / np.add.reduceat(counts, starts)
-    return np.searchsorted(values[starts], ability, side="right") - 1, means
+    return values[starts], means
 
 
 def _group_of_levels(n: Integers, groups: int) -> Integers:
@@ -113,9 +112,11 @@ def _group_of_levels(n: Integers, groups: int) -> Integers:
 
 
 @compiled
-def _tally(offsets: Integers, item: Integers, correct: Mask, level: Integers, counts: Integers) -> None:
-    for person in range(len(level)):
-        if level[person] >= 0:
-            row = counts[level[person]]
-            for response in range(np.uint64(offsets[person]), np.uint64(offsets[person + 1])):
-                row[item[response], np.uint8(correct[response])] += 1
+def _find_levels(ability: Floats, counted: Mask, lowest: Floats, levels: Integers) -> None:
+    """Bisection with no branch to mispredict, which makes it several times faster than NumPy's."""
+    for person in range(len(ability)):
+        level, left = 0, len(lowest)
+        while left > 1:
+            level += (left >> 1) * (lowest[level + (left >> 1)] <= ability[person])
+            left -= left >> 1
+        levels[person] = level if counted[person] else -1

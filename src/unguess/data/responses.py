@@ -89,13 +89,17 @@ class Responses:
     @cached_property
     def item_counts(self) -> Integers:
         """Wrong and right responses to each item, with shape (items, 2)."""
+        return self.counts_by_level(np.zeros(self.n_persons, np.int16), 1)[0]
 
-        def count(_: slice, responses: slice) -> Integers:
-            counts = np.zeros((self.n_items, 2), np.int64)
-            _count_by_item(self.item[responses], self.correct[responses], counts)
+    def counts_by_level(self, level: NDArray[np.int16], levels: int) -> Integers:
+        """The same for the persons of each level, with shape (levels, items, 2). Level −1 is left out."""
+
+        def count(persons: slice, _: slice) -> Integers:
+            counts = np.zeros((levels, 2, self.n_items), np.int32)
+            _count_by_item(self.offsets[persons.start :], self.item, self.correct, level[persons], counts)
             return counts
 
-        return np.sum(self.over_runs(count), axis=0)
+        return np.ascontiguousarray(sum(self.over_runs(count), np.zeros((), np.int64)).mT)
 
     def ids_of(self, persons: Integers) -> tuple[str, ...]:
         """The ids of a few persons, without numbering everyone."""
@@ -129,7 +133,9 @@ class Responses:
 
         def copy(persons: slice, run: slice) -> None:
             for name, values in sources.items():
-                kept[name][offsets[persons.start] : offsets[persons.stop]] = values[run][responses[run]]
+                _compress(
+                    values[run], responses[run], kept[name][offsets[persons.start] : offsets[persons.stop]]
+                )
 
         self.over_runs(copy)
         return replace(self, offsets=offsets, **kept)
@@ -197,6 +203,27 @@ def _count_by_person(offsets: Integers, marked: Mask, counts: Integers) -> None:
 
 
 @compiled
-def _count_by_item(item: Integers, correct: Mask, counts: Integers) -> None:
-    for response in range(len(item)):
-        counts[item[response], np.uint8(correct[response])] += 1
+def _compress(values: np.ndarray, marked: Mask, kept: np.ndarray) -> None:
+    """`values[marked]`, several times faster than NumPy's where marks come in short runs."""
+    source = target = np.uint64(0)
+    while target < np.uint64(len(kept)):
+        kept[target] = values[source]
+        source, target = source + np.uint64(1), target + np.uint64(marked[source])
+
+
+@compiled
+def _count_by_item(
+    offsets: Integers, item: Integers, correct: Mask, level: Integers, counts: Integers
+) -> None:
+    for person in range(len(level)):
+        if level[person] < 0:
+            continue
+        own, items = counts[level[person]], item[offsets[person] : offsets[person + 1]]
+        marks = correct[offsets[person] : offsets[person + 1]]
+        if len(marks) == counts.shape[2]:  # A whole test is added as vectors.
+            for place in range(len(marks)):
+                own[0, place] += not marks[place]
+                own[1, place] += marks[place]
+        else:
+            for place in range(len(marks)):
+                own[np.uint8(marks[place]), items[place]] += 1

@@ -22,14 +22,17 @@ def flagged(frame: pl.DataFrame, flags: Mapping[str, Mask]) -> pl.DataFrame:
     index = np.zeros(frame.height, np.intp)
     for code, mask in flags.items():
         if len(rows := np.flatnonzero(mask)):
-            earlier, which = np.unique(index[rows], return_inverse=True)
+            met, which = np.unique(index[rows], return_inverse=True)
             index[rows] = len(labels) + which
-            labels += [f"{labels[label]};{code}" if label else code for label in earlier]
-    added = pl.Series("flags", labels, pl.String)[index]
+            labels += [f"{labels[label]};{code}" if label else code for label in met]
+    spelled = pl.Series("flags", labels, pl.String)
     if "flags" not in frame.columns:
-        return frame.hstack([added])
-    joined = pl.concat_str("flags", added, separator=";", ignore_nulls=True)
-    return frame.select(pl.exclude("flags"), flags=pl.when(joined != "").then(joined))
+        return frame.hstack([spelled[index]])
+    column, rows = frame["flags"].clone(), np.flatnonzero(index)
+    if len(rows):
+        added = spelled[index[rows]]
+        column.scatter(rows, (column[rows] + ";" + added).fill_null(added))
+    return frame.drop("flags").hstack([column])
 
 
 def _column(name: str, values: Any) -> pl.Series:

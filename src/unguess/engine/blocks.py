@@ -60,10 +60,11 @@ def alike(part: Responses, by_score: bool) -> tuple[Integers, Integers]:
     salt = _SALT[: part.n_items]
     if by_score:
         salt = salt[:, :1] + _SALT[-1] * np.array([0, 1], np.uint64)
+    answers = part.offsets, part.item, part.correct, salt
     slots = np.zeros(1 << (2 * part.n_persons).bit_length(), np.int32)
     sums = np.empty(part.n_persons, np.uint64)
     first, kind = np.empty((2, part.n_persons), np.int64)
-    return first[: _find_kinds(part.offsets, part.item, part.correct, salt, slots, sums, first, kind)], kind
+    return first[: _find_kinds(*answers, by_score, slots, sums, first, kind)], kind
 
 
 def pack(part: Responses, first: Integers, kind: Integers) -> Block:
@@ -103,6 +104,7 @@ def _find_kinds(
     item: Integers,
     correct: Mask,
     salt: Integers,
+    by_score: bool,
     slots: Integers,
     sums: Integers,
     first: Integers,
@@ -110,9 +112,14 @@ def _find_kinds(
 ) -> int:
     kinds, last_slot = 0, len(slots) - 1
     for person in range(len(kind)):
-        total = np.uint64(0)
-        for response in range(np.uint64(offsets[person]), np.uint64(offsets[person + 1])):
-            total += salt[item[response], np.uint8(correct[response])]
+        total, start, stop = np.uint64(0), np.uint64(offsets[person]), np.uint64(offsets[person + 1])
+        if by_score and stop - start == np.uint64(len(salt)):  # A whole test needs no look at the items.
+            for response in range(start, stop):
+                total += np.uint64(correct[response])
+            total = (total + np.uint64(1)) * (salt[0, 1] - salt[0, 0])
+        else:
+            for response in range(start, stop):
+                total += salt[item[response], np.uint8(correct[response])]
         slot = np.int64(total >> np.uint64(24)) & last_slot
         while slots[slot] and sums[slots[slot] - 1] != total:
             slot = (slot + 1) & last_slot

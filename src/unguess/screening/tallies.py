@@ -128,8 +128,7 @@ def _add_up(
             group = np.uint64(0)
             for cut in cuts:
                 group += np.uint64(rest > cut)
-            sums[group, this, answer, right, 0] += 1
-            sums[group, this, answer, right, 1] += rest
-            sums[group, this, answer, right, 2] += rest * rest
-            sums[group, this, answer, right, 3] += max(rest, 0.0) ** 4
+            cell, above = sums[group, this, answer, right], max(rest, 0.0) * rest
+            cell[0], cell[1] = cell[0] + 1, cell[1] + rest
+            cell[2], cell[3] = cell[2] + rest * rest, cell[3] + above * above
             sketch[row, this] += residual

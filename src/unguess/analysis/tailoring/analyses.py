@@ -39,9 +39,6 @@ class Analysis:
         """Warm's estimates, on which the summary and the chi-square rest whatever method is reported."""
         if self._abilities is not None:
             return self._abilities
-        if self.scale.reporting.method == "wle":
-            ability, se = (self.persons[name].to_numpy() for name in ("ability", "ability_se"))
-            return Abilities(ability, se, np.zeros(len(se)))
         with running_on():
             return self.scale.abilities(self.data, "wle")
 
@@ -58,6 +55,14 @@ class Analysis:
     @cached_property
     def persons(self) -> pl.DataFrame:
         return self.scale.score(self.data)
+
+    @cached_property
+    def scores(self) -> pl.DataFrame:
+        """`ability` and `ability_se` as in `persons`, whose other columns are not needed for Warm's."""
+        if self.scale.reporting.method != "wle":
+            return self.persons.select("ability", "ability_se")
+        ability, se, _ = self.abilities
+        return table({"ability": ability, "ability_se": np.where(np.isnan(ability), np.nan, se)})
 
     def summary(self) -> dict[str, Any]:
         """NaN stands for what does not exist, such as a corrected SD where the error exceeds the spread."""
@@ -79,7 +84,7 @@ class Analysis:
 
     def cumulative(self) -> pl.DataFrame:
         """The percentage of persons at or below each ability."""
-        ability, (values, counts) = pl.col("ability"), np.unique(self.persons["ability"], return_counts=True)
+        ability, (values, counts) = pl.col("ability"), np.unique(self.scores["ability"], return_counts=True)
         steps = (
             pl.DataFrame({"ability": values, "n": counts})
             .drop_nans()

@@ -26,10 +26,10 @@ _CUT_COLUMNS = {
 
 def person_table(tailored: Analysis, equated: Analysis, anchored: Analysis) -> pl.DataFrame:
     data, left = anchored.data, tailored.data.lengths
-    persons = _beside(anchored.persons, equated.persons).with_columns(
+    persons = _beside(anchored.persons, equated.scores).with_columns(
         removed=data.lengths - left,
-        ability_tailored=tailored.persons["ability"],
-        ability_tailored_se=tailored.persons["ability_se"],
+        ability_tailored=tailored.scores["ability"],
+        ability_tailored_se=tailored.scores["ability_se"],
     )
     flags = check(data).flags_beyond_scoring
     return flagged(persons, flags | {"all_removed": (left == 0) & (data.lengths > 0)})
@@ -63,7 +63,7 @@ def cut_table(equated: Analysis, anchored: Analysis, conversion: pl.DataFrame | 
 
 def person_item_counts(analysis: Analysis, bars: int = 30) -> pl.DataFrame:
     """How many persons and how many items lie in each stretch of the scale."""
-    ability = analysis.persons["ability"].drop_nulls().to_numpy()
+    ability = analysis.scores["ability"].drop_nulls().to_numpy()
     difficulty = analysis.scale.parameters.difficulty[analysis.scale.parameters.usable]
     edges = np.histogram_bin_edges(np.concatenate([ability, difficulty]), bars)
     counts = {"persons": np.histogram(ability, edges)[0], "items": np.histogram(difficulty, edges)[0]}

@@ -30,8 +30,10 @@ class DenseTile:
 
     def within(self, ability: Floats, needed: Floats) -> Self:
         """Only the responses of persons who have the ability that the item needs."""
-        kept = (ability[:, None] >= needed).astype(np.float32)
-        return type(self)(self.right * kept, self.wrong * kept)
+        kept = np.empty((2, *self.right.shape), np.float32)
+        _keep_in_reach(self.right, ability, needed, kept[0])
+        _keep_in_reach(self.wrong, ability, needed, kept[1])
+        return type(self)(*kept)
 
     def add_to(self, pairs: Singles, counts: Integers) -> None:
         """`pairs[i, j]` counts those right on i and wrong on j; `counts[i]`, the wrong and the right."""
@@ -97,6 +99,14 @@ def in_reach(offsets: Integers, item: Integers, ability: Floats, needed: Floats,
         for response in range(np.uint64(offsets[person]), np.uint64(offsets[person + 1])):
             marks[response] = ability[person] >= needed[item[response]]
     return marks
+
+
+@compiled
+def _keep_in_reach(answers: Singles, ability: Floats, needed: Floats, kept: Singles) -> None:
+    for person in range(len(ability)):
+        own, row, into = ability[person], answers[person], kept[person]
+        for item in range(len(needed)):
+            into[item] = row[item] * np.float32(own >= needed[item])
 
 
 @compiled
