@@ -34,6 +34,11 @@ class Measure:
     def timed(self) -> float | None:
         return self.seconds if self.finished else None
 
+    def include(self, again: "Measure") -> None:
+        """Count the runs of another process that did the same."""
+        if self.finished and again.finished:
+            self.seconds = min(self.seconds, again.seconds)
+
     def __str__(self) -> str:
         if self.seconds is None:
             return "failed"

@@ -1,10 +1,14 @@
 """What every suite is given, and what it gives back."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from fnmatch import fnmatch
 from pathlib import Path
 
 from benchmarks.processes import Measure, figure
+
+MORE_ROUNDS = 4
+_CLOSE = 1.6
 
 
 @dataclass(frozen=True)
@@ -31,6 +35,20 @@ class Row:
     cells: dict[str, str]
     missed: str = ""
     """How the row falls short of its target, if it does."""
+
+
+Side = tuple[Measure, Callable[[], Measure]]
+
+
+def retime_if_close(target: float, slow: Side, fast: Side) -> None:
+    """A shared machine has slow spells, so a ratio near its target, on either side, is timed again in turns."""
+    if (
+        slow[0].finished
+        and fast[0].finished
+        and 1 / _CLOSE < slow[0].seconds / fast[0].seconds / target < _CLOSE
+    ):
+        for measure, again in (slow, fast) * MORE_ROUNDS:
+            measure.include(again())
 
 
 def at_least(target: float, slow: Measure, fast: Measure) -> tuple[dict[str, str], str]:

@@ -7,7 +7,7 @@ from functools import cache
 from benchmarks import matrices
 from benchmarks.peers import PEERS, R_MIRT, Program
 from benchmarks.processes import Measure
-from benchmarks.rows import Row, Run, at_least
+from benchmarks.rows import Row, Run, Side, at_least, retime_if_close
 
 _OURS = Program("unguess", (sys.executable, "-m", "benchmarks.workers.analyses"))
 
@@ -21,16 +21,22 @@ def rows(run: Run) -> Iterator[Row]:
         file = {"file": run.data / "roar_lexical.csv"} if data == "ROAR" else {}
         return matrices.real(data, run.data).job(run.scratch, **task, **file)
 
-    @cache
-    def in_r(data: str | int, model: str) -> tuple[str, Measure]:
-        return f"R mirt, one {model} fit", R_MIRT.run(job(data, task="fit", model=model), cap)
+    def side(program: Program, data: str | int, cap: float = cap, **task: object) -> Side:
+        def timed() -> Measure:
+            return program.run(job(data, **task), cap)
+
+        return timed(), timed
 
     @cache
-    def fastest() -> tuple[str, Measure]:
-        task, name, best = job(100_000, task="fit", model="2pl"), "no peer", Measure(cap, stopped=True)
+    def in_r(data: str | int, model: str) -> tuple[str, Side]:
+        return f"R mirt, one {model} fit", side(R_MIRT, data, task="fit", model=model)
+
+    def fastest() -> tuple[str, Side]:
+        name, best = "no peer", (Measure(cap, stopped=True), Measure)
         for peer in PEERS:
-            if (measure := peer.run(task, best.seconds)).finished and measure.seconds < best.seconds:
-                name, best = peer.name, measure
+            found = side(peer, 100_000, best[0].seconds, task="fit", model="2pl")
+            if found[0].finished and found[0].seconds < best[0].seconds:
+                name, best = peer.name, found
         return f"{name}, one 2pl fit of 100,000 × 45", best
 
     for name, task, data, yardstick, target in (
@@ -41,15 +47,18 @@ def rows(run: Run) -> Iterator[Row]:
             "tailor with 999 bootstrap samples, SAT12",
             "bootstrap",
             "SAT12",
-            lambda: ("a limit", Measure(5)),
+            lambda: ("a limit", (Measure(5), Measure)),
             1,
         ),
-        ("tailor, 1,000,000 × 45: items, tests and scores", "tailored scores", 1_000_000, fastest, 1),
-        ("tailor, 1,000,000 × 45: every table of all four analyses", "tailor", 1_000_000, fastest, 1),
+        ("tailor, 1,000,000 × 45, with every table", "tailor", 1_000_000, fastest, 1),
     ):
         if run.wants(name) and (run.data or isinstance(data, int)):
-            ours = _OURS.run(job(data, task=task, output=run.scratch / "out"), cap)
-            against, theirs = yardstick()
+            our_side, (against, their_side) = (
+                side(_OURS, data, task=task, output=run.scratch / "out"),
+                yardstick(),
+            )
+            retime_if_close(target, their_side, our_side)
+            ours, theirs = our_side[0], their_side[0]
             ratio, missed = at_least(target, theirs, ours)
             cells = {"unguess": ours.with_memory, "Against": against, "Its time": theirs.with_memory}
             yield Row(name, cells | ratio, missed)

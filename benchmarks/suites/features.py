@@ -10,7 +10,7 @@ _SHAPES = {"Small": (600, 32), "Tall": (100_000, 45), "Wide": (400, 5000), "Spar
 
 
 def rows(run: Run) -> Iterator[Row]:
-    names, cap = [name for name in FEATURES if run.wants(name)], 20 * run.patience
+    names, cap = [name for name in FEATURES if run.wants(name)], 60 * run.patience
     exams = {
         label: Exam(str(run.scratch), run.seed, *map(run.size, shape)) for label, shape in _SHAPES.items()
     }

@@ -2,17 +2,17 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import NamedTuple
 
 from benchmarks import matrices, neutral
 from benchmarks.peers import OURS, PEERS, PYPI_MIRT, THETA, Program
 from benchmarks.processes import Measure
-from benchmarks.rows import Row, Run, at_least, joined
+from benchmarks.rows import Row, Run, at_least, joined, retime_if_close
 
 _MODELS = {"rasch": "Rasch", "2pl": "2PL", "3pl": "3PL"}
 _NEAR = 1.0
 _HIGHER = 0.05
-_CAP = 8
 # Even a beaten peer gets this long, so that its objective can be checked on the small data.
 _LEAST_CAP = 2
 
@@ -23,6 +23,7 @@ class Case(NamedTuple):
     peers: tuple[Program, ...] = PEERS
     wide: bool = False
     """Without a prior, slopes then run away, so our default fit has a row of its own."""
+    cap: float = 8
 
 
 _CASES = {
@@ -33,7 +34,7 @@ _CASES = {
     "400 × 5,000": Case(5, (400, 5000), wide=True),
     "PISA": Case(10),
     "100,000 × 45": Case(15, (100_000, 45)),
-    "1,000,000 × 45": Case(30, (1_000_000, 45), (THETA, PYPI_MIRT)),
+    "1,000,000 × 45": Case(30, (1_000_000, 45), (THETA, PYPI_MIRT), cap=120),
 }
 
 
@@ -85,13 +86,16 @@ def _rows(name: str, case: Case, matrix: matrices.Matrix, model: str, run: Run) 
 
     kinds = {"rasch": ["none"], "2pl": ["none", "default"], "3pl": ["floors", "none", "default"]}[model]
     ours = {priors: fitted(OURS, priors, 30) for priors in kinds}
-    main, matches = ours[kinds[0]], []
-    # Long enough to show whether the target is met.
-    needed = min(1.2 * case.target * (main.measure.seconds or 0), 60)
+    main, matches, sides = ours[kinds[0]], [], {}
     for peer in case.peers:
         priors = kinds[0] if peer.takes_priors else "none"
-        cap = _cap(matches, max(_CAP, round(needed)))
-        matches.append(Match(peer.name, fitted(peer, priors, cap), ours[priors]))
+        theirs = fitted(peer, priors, _cap(matches, case.cap))
+        matches.append(Match(peer.name, theirs, ours[priors]))
+        sides[peer.name] = [
+            (fit.measure, partial(program.run, job | {"priors": priors}, case.cap * run.patience))
+            for program, fit in ((peer, theirs), (OURS, ours[priors]))
+        ]
+    retime_if_close(case.target, *sides[yardstick(matches).peer])
 
     others = {"With no priors": "none", "With our defaults": "default"}
     more = {
@@ -121,10 +125,10 @@ def yardstick(matches: list[Match]) -> Match:
 
 
 def _cap(matches: list[Match], cap: float) -> float:
-    """A peer is stopped once it cannot be the yardstick, or could only raise our ratio."""
+    """A peer is stopped once it cannot be the yardstick."""
     for match in matches:
-        if match.theirs.measure.finished:
-            cap = min(cap, max(match.theirs.measure.seconds, _LEAST_CAP if match.qualifies else _CAP))
+        if match.qualifies:
+            cap = min(cap, max(match.theirs.measure.seconds, _LEAST_CAP))
     return cap
 
 

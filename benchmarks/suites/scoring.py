@@ -1,13 +1,14 @@
 """Abilities for 1,000,000 persons beside the peers'."""
 
 from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 
 from benchmarks import matrices
 from benchmarks.peers import OURS, PEERS
 from benchmarks.processes import Measure
-from benchmarks.rows import Row, Run, at_least
+from benchmarks.rows import Row, Run, at_least, retime_if_close
 
 _CALIBRATED_ON = 2000
 
@@ -25,6 +26,9 @@ def rows(run: Run) -> Iterator[Row]:
                 theirs[peer.name] = measure = peer.run(job, cap)
                 cap = min(cap, measure.seconds) if measure.finished else cap
         fastest = min(theirs, key=lambda peer: (theirs[peer].seconds or np.inf, theirs[peer].stopped))
+        rival = next(peer for peer in PEERS if peer.name == fastest)
+        again = (partial(program.run, job, 60 * run.patience) for program in (rival, OURS))
+        retime_if_close(5, *zip((theirs[fastest], ours), again, strict=True))
         cells = {"unguess": ours.with_memory} | {peer.name: "not offered" for peer in PEERS}
         cells |= {peer: _shown(measure, ours) for peer, measure in theirs.items()}
         ratio, missed = at_least(5, theirs[fastest], ours)

@@ -1,10 +1,11 @@
 """One thread against two, on tall data."""
 
 from collections.abc import Iterator
+from functools import partial
 
 from benchmarks.features import in_library
 from benchmarks.inputs import Exam
-from benchmarks.rows import Row, Run, at_least
+from benchmarks.rows import MORE_ROUNDS, Row, Run, at_least
 
 _FEATURES = ("fit 2pl", "fit 3pl", "fit mixture", "standard errors", "score eap", "score wle", "tailor")
 
@@ -12,7 +13,11 @@ _FEATURES = ("fit 2pl", "fit 3pl", "fit mixture", "standard errors", "score eap"
 def rows(run: Run) -> Iterator[Row]:
     names = [name for name in _FEATURES if run.wants(name)]
     exam = Exam(str(run.scratch), run.seed, run.size(500_000), 45)
-    one, two = (in_library(names, exam, 60 * run.patience, threads) for threads in (1, 2))
+    timed = partial(in_library, names, exam, 60 * run.patience)
+    one, two = timed(1), timed(2)
+    for threads, measures in ((1, one), (2, two)) * MORE_ROUNDS:  # Every one of these ratios is close.
+        for name, again in timed(threads).items():
+            measures[name].include(again)
     for name in names:
         ratio, missed = at_least(1.7, one[name], two[name])
         yield Row(name, {"One thread": str(one[name]), "Two threads": str(two[name])} | ratio, missed)

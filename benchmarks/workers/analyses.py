@@ -1,7 +1,5 @@
 """Times one whole analysis, from responses in memory to its finished tables."""
 
-from operator import attrgetter
-
 import polars as pl
 
 import unguess as ug
@@ -13,7 +11,6 @@ analysis = {
     "compare": lambda data: ug.compare(data, THREE_MODELS, 5).pairs,
     "report": lambda data: ug.analyze(data).write(job["output"]),
     "bootstrap": lambda data: ug.tailor(data, bootstrap=999).files(),
-    "tailored scores": lambda data: attrgetter("items", "persons")(ug.tailor(data)),
     "tailor": lambda data: ug.tailor(data).files(),
 }[job["task"]]
 # The file has response times, which an array lacks.

@@ -8,7 +8,7 @@ from scipy import integrate, special, stats
 
 from benchmarks import neutral, page
 from benchmarks.processes import Measure, whole_process
-from benchmarks.rows import Row, at_least
+from benchmarks.rows import Row, at_least, retime_if_close
 from benchmarks.suites.fits import Fit, Match, yardstick
 
 
@@ -39,6 +39,13 @@ def test_the_yardstick_is_the_fastest_peer_that_gets_there_or_else_the_fastest()
 def test_a_run_of_ours_that_was_stopped_meets_no_target():
     assert at_least(3, Measure(100), Measure(1, stopped=True))[1]
     assert at_least(3, Measure(8, stopped=True), Measure(2)) == ({"Ratio": "over 4", "Target": "3"}, "")
+
+
+@pytest.mark.parametrize(("theirs", "expected"), [(2.5, (2, 0.5)), (3.5, (2, 0.5)), (1, (1, 1)), (9, (9, 1))])
+def test_both_sides_of_a_close_ratio_are_timed_again_whether_it_passes_or_not(theirs, expected):
+    slow, fast = Measure(theirs), Measure(1)
+    retime_if_close(3, (slow, lambda: Measure(2)), (fast, lambda: Measure(0.5)))
+    assert (slow.seconds, fast.seconds) == expected
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="the benchmark needs process groups")
