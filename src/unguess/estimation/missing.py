@@ -22,6 +22,7 @@ from unguess.runtime.progress import tracked
 
 _PERSONS_AT_ONCE = 2048
 _NEGLIGIBLE_SHARE = 5e-5
+_MISSING = 2
 # Past this many responses a person, what is lost all but cancels the rest, and needs double precision.
 _MOST_FOR_SINGLES = 100
 
@@ -62,13 +63,13 @@ class _Scores(NamedTuple):
             point.likelihoods(), points, used, by_item, tables, population.guesser_share, packed.by_score
         )
 
-    def columns(self, persons: Responses) -> Integers:
+    def columns(self, answers: Integers) -> Integers:
         """For each person and item parameter, where its score is among the persons' rows of `by_item`."""
-        width = self.by_item.shape[1]
-        answers = persons.matrix()[:, self.used]
-        first = np.where(np.isnan(answers), width, answers * (width // 2)).astype(np.intp)
-        own = np.minimum(np.tile(first, width // 2 // answers.shape[1]) + np.arange(width // 2), width - 1)
-        return own + width * np.arange(len(own))[:, None]
+        half = self.by_item.shape[1] // 2
+        own = (answers * np.intp(half))[:, None] + np.arange(half).reshape(-1, answers.shape[1])
+        np.minimum(own, 2 * half, out=own)
+        own += (2 * half + 1) * np.arange(len(own))[:, None, None]
+        return own.reshape(len(own), half)
 
 
 def _of_part(part: Responses, scores: _Scores) -> Floats:
@@ -78,7 +79,8 @@ def _of_part(part: Responses, scores: _Scores) -> Floats:
     shared = [
         np.concatenate([sums[:, :size] for _, sums in person_sums(block, table)]) for table in scores.shared
     ]
-    precision = scores.by_item.dtype
+    precision, answers = scores.by_item.dtype, np.full((part.n_persons, part.n_items), _MISSING, np.int8)
+    answers[part.person, part.item] = part.correct
 
     def variance_along(contrast: Floats, by_share: Floats, these: slice, columns: Integers) -> Floats:
         own = (contrast.astype(precision) @ scores.by_item).take(columns)
@@ -89,7 +91,7 @@ def _of_part(part: Responses, scores: _Scores) -> Floats:
     total = np.zeros((scores.by_item.shape[1] // 2 + len(shared) + bool(share),) * 2)
     for start in range(0, len(first), _PERSONS_AT_ONCE):
         these = slice(start, start + _PERSONS_AT_ONCE)
-        columns, weight = scores.columns(part.take(first[these])), block.weight[these]
+        columns, weight = scores.columns(answers[first[these]][:, scores.used]), block.weight[these]
         guesser, of_ability = (
             posterior[these, size] if share else np.zeros(len(weight)),
             posterior[these, :size],
