@@ -18,7 +18,8 @@ from unguess.runtime.compiled import compiled
 
 Singles = NDArray[np.float32]
 
-_CELLS, _LEAST_PERSONS = 32_000, 256
+# Smaller tiles would keep threads waiting for the interpreter lock.
+_CELLS, _LEAST_PERSONS = 120_000, 256
 _SPARSE_SHARE, _SPARSE_ITEMS = 0.1, 200
 
 
