@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from benchmarks.features import FEATURES, UNGUESS
 from benchmarks.inputs import Exam
 from benchmarks.peers import RSCRIPT
-from benchmarks.processes import figure, whole_process
-from benchmarks.rows import Row, Run, at_least, at_most, joined
+from benchmarks.processes import Measure, figure, whole_process
+from benchmarks.rows import MORE_ROUNDS, Row, Run, at_least, at_most, joined
 
 
 def rows(run: Run) -> Iterator[Row]:
@@ -51,7 +51,14 @@ def _help(name: str, cap: float) -> Row:
 def _first_run(name: str, feature: str, run: Run, cap: float) -> Row:
     exam = Exam(str(run.scratch), run.seed, 600, 32)
     command = [*UNGUESS, *FEATURES[feature].arguments(exam), "-o", exam.output]
-    first, second = (whole_process(command, cap, NUMBA_CACHE_DIR=str(run.scratch / name)) for _ in range(2))
+
+    def cold_and_warm(cache: str) -> list[Measure]:
+        return [whole_process(command, cap, NUMBA_CACHE_DIR=str(run.scratch / cache)) for _ in range(2)]
+
+    first, second = cold_and_warm(name)
+    for turn in range(MORE_ROUNDS):
+        for measure, again in zip((first, second), cold_and_warm(f"{name} {turn}"), strict=True):
+            measure.include(again)
     compiling = first.seconds - second.seconds if first.finished and second.finished else None
     found = "" if compiling is None else f"compiles for {figure(compiling)} s; the next run takes {second}"
     silent = "" if "Compiling" in first.output else "does not say that it compiles"
