@@ -14,7 +14,7 @@ tell <- function(...) {
 
 timed <- function(work, long = 2) {
   spent <- 0
-  for (run in 1:9) {
+  for (run in 1:50) {
     tell(starting = "")
     used <- system.time(result <- work(), gcFirst = FALSE)
     tell(run = list(seconds = used[["elapsed"]], cpu = used[["user.self"]] + used[["sys.self"]]))

@@ -22,9 +22,9 @@ def tell(**event):
 
 
 def repeat(work, name="", long=2.0, enough=1.0):
-    """Time `work` until `enough` seconds are spent: 2 to 9 runs, or one that takes over `long` seconds."""
+    """Time `work` until `enough` seconds are spent: 2 to 50 runs, or one that takes over `long` seconds."""
     spent = 0.0
-    for run in range(9):
+    for run in range(50):
         tell(starting=name)
         wall, cpu = time.perf_counter(), time.process_time()
         result = work()

@@ -40,8 +40,9 @@ class Proposal:
         # test, ridges are too flat for that.
         self.ahead: Floats | float = 0.0
         if point.objective.packed.is_long:
-            short = np.abs(newton.T) < layout.runs(np.minimum(self.down, self.up)) / 2
-            self.ahead = newton * (short | ~layout.runs(moving)).all(axis=0)[:, None]
+            newton *= layout.runs(moving).T
+            short = np.abs(newton.T) <= layout.runs(np.minimum(self.down, self.up)).clip(0) / 2
+            self.ahead = newton * short.all(axis=0)[:, None]
         self.plain, unforeseen = self.step(1)
         self.gain = max(abs(self.plain @ gradient) / 2, unforeseen)
 
