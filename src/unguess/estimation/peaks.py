@@ -35,10 +35,9 @@ class Search:
         """Each item's values at the highest peak found, if it is time to look and some item has a higher one."""
         if not self.looks or gain >= max(self.near, self.early):
             return None
-        near, among = gain < self.near, np.flatnonzero(~point.layout.anchored)
-        if self.loose and (self.all_seen or not near):
-            among = _weakest(point, among)
-        higher = _higher_peaks(point, among)
+        near, movable = gain < self.near, np.flatnonzero(~point.layout.anchored)
+        quick = self.loose and (self.all_seen or not near)
+        higher = _higher_peaks(point, _weakest(point, movable) if quick else movable)
         self.looks = 0 if higher is None and near else self.looks - 1
         self.early, self.all_seen = 0, near
         return higher
