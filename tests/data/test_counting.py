@@ -2,6 +2,7 @@
 
 import numpy as np
 import polars as pl
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -32,6 +33,12 @@ def test_only_the_marked_responses_are_kept(seed, share):
     np.testing.assert_array_equal(
         data.keep(marked[~np.isnan(scores)]).matrix(), np.where(marked, scores, np.nan)
     )
+
+
+@pytest.mark.parametrize("mask", [np.ones(5, bool), np.ones(11, bool), np.arange(10), np.ones((5, 2), bool)])
+def test_a_mask_that_is_not_of_the_responses_is_refused(mask):
+    with pytest.raises(ug.InputError, match="each of the 10 responses"):
+        ug.read(np.eye(5, 2)).keep(mask)
 
 
 @given(st.integers(0, 999))

@@ -125,3 +125,12 @@ def test_purifying_undoes_what_guessers_do_to_the_difficulties():
     assert rasch.parameters.difficulty.std() < 0.85 * true_spread
     assert purified.aic is None
     assert purified.score(made.data)["ability"].is_not_null().all()
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_ceiling_at_1_costs_no_item_its_standard_errors(seed):
+    items = ug.fit(ug.simulate("3pl", 150, 420, seed=seed).data, "4pl").items
+    below = 1 - items["ceiling"].to_numpy()
+    assert (below == 0).any()
+    assert below[below > 0].min() > 1e-9
+    assert not items["flags"].str.contains("no_standard_error").any()

@@ -13,6 +13,7 @@ from unguess.data.coding import Coding
 from unguess.runtime.arrays import Floats, Integers, Mask
 from unguess.runtime.caching import cached_property
 from unguess.runtime.compiled import compiled
+from unguess.runtime.errors import InputError
 from unguess.runtime.executors import executor
 from unguess.runtime.notices import Notice
 
@@ -127,6 +128,9 @@ class Responses:
 
     def keep(self, responses: Mask) -> Self:
         """The same persons and items, with every other response set to missing."""
+        responses = np.asarray(responses)
+        if responses.dtype != bool or responses.shape != self.item.shape:
+            raise InputError(f"The mask needs True or False for each of the {len(self.item):,} responses.")
         offsets = np.concatenate([[0], np.cumsum(self.count_by_person(responses))])
         sources = self._per_response(slice(None))
         kept: dict[str, Any] = {name: np.empty(offsets[-1], values.dtype) for name, values in sources.items()}

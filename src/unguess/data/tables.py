@@ -28,7 +28,7 @@ def flagged(frame: pl.DataFrame, flags: Mapping[str, Mask]) -> pl.DataFrame:
     spelled = pl.Series("flags", labels, pl.String)
     if "flags" not in frame.columns:
         return frame.hstack([spelled[index]])
-    column, rows = frame["flags"].clone(), np.flatnonzero(index)
+    column, rows = frame["flags"].cast(pl.String).clone(), np.flatnonzero(index)
     if len(rows):
         added = spelled[index[rows]]
         column.scatter(rows, (column[rows] + ";" + added).fill_null(added))

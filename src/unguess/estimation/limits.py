@@ -7,6 +7,7 @@ from unguess.runtime.arrays import Mask
 
 # A curve this steep, in logits for each SD of ability, is a step. A prior keeps a steeper one finite.
 _STEP, _STEP_WITH_A_PRIOR = 15, 35
+_ROUNDING = 1e-9
 
 
 def at_limits(point: Point) -> tuple[Point, Mask]:
@@ -27,16 +28,13 @@ def at_limits(point: Point) -> tuple[Point, Mask]:
         for limit, answers in ((-np.inf, point.rights), (np.inf, point.wrongs)):
             intercept[movable & (answers.sum(axis=1) < 1e-3)] = limit
 
-    # A floor that is still sliding to its bound has arrived, for all that the data can tell.
-    gap = np.where(point.gradient < 0, layout.lower, layout.upper) - np.where(layout.free, point.vector, 0)
-    below, above = penalty.walls
-    arrived = (
-        layout.free
-        & (np.abs(gap) < 1e-4)
-        & (np.abs(gap * point.gradient) < 1e-3)
-        & np.isinf(below)
-        & np.isinf(above)
-    )
+    # A floor or ceiling that is still sliding to its bound has arrived, for all that the data can tell.
+    at = np.where(layout.free, point.vector, 0)
+    # One that only rounding keeps from a bound belongs there, whichever way its gradient points.
+    falling = (at - layout.lower < _ROUNDING) | ((point.gradient < 0) & (layout.upper - at >= _ROUNDING))
+    gap = np.where(falling, layout.lower, layout.upper) - at
+    no_wall = np.isinf(np.where(falling, *penalty.walls))
+    arrived = layout.free & no_wall & (np.abs(gap) < 1e-4) & (np.abs(gap * point.gradient) < 1e-3)
     vector[arrived] += gap[arrived]
     if "guesser_share" in layout.shared and vector[-1] * point.objective.packed.n_persons < 0.02:
         vector[-1] = layout.lower[-1]

@@ -63,10 +63,11 @@ class _Scores(NamedTuple):
             point.likelihoods(), points, used, by_item, tables, population.guesser_share, packed.by_score
         )
 
-    def columns(self, answers: Integers) -> Integers:
+    def columns(self, persons: Responses) -> Integers:
         """For each person and item parameter, where its score is among the persons' rows of `by_item`."""
-        half = self.by_item.shape[1] // 2
-        own = (answers * np.intp(half))[:, None] + np.arange(half).reshape(-1, answers.shape[1])
+        half, answers = self.by_item.shape[1] // 2, np.full((persons.n_persons, persons.n_items), _MISSING)
+        answers[persons.person, persons.item] = persons.correct
+        own = half * answers[:, None, self.used] + np.arange(half).reshape(-1, self.used.sum())
         np.minimum(own, 2 * half, out=own)
         own += (2 * half + 1) * np.arange(len(own))[:, None, None]
         return own.reshape(len(own), half)
@@ -79,8 +80,7 @@ def _of_part(part: Responses, scores: _Scores) -> Floats:
     shared = [
         np.concatenate([sums[:, :size] for _, sums in person_sums(block, table)]) for table in scores.shared
     ]
-    precision, answers = scores.by_item.dtype, np.full((part.n_persons, part.n_items), _MISSING, np.int8)
-    answers[part.person, part.item] = part.correct
+    precision = scores.by_item.dtype
 
     def variance_along(contrast: Floats, by_share: Floats, these: slice, columns: Integers) -> Floats:
         own = (contrast.astype(precision) @ scores.by_item).take(columns)
@@ -91,7 +91,7 @@ def _of_part(part: Responses, scores: _Scores) -> Floats:
     total = np.zeros((scores.by_item.shape[1] // 2 + len(shared) + bool(share),) * 2)
     for start in range(0, len(first), _PERSONS_AT_ONCE):
         these = slice(start, start + _PERSONS_AT_ONCE)
-        columns, weight = scores.columns(answers[first[these]][:, scores.used]), block.weight[these]
+        columns, weight = scores.columns(part.take(first[these])), block.weight[these]
         guesser, of_ability = (
             posterior[these, size] if share else np.zeros(len(weight)),
             posterior[these, :size],

@@ -5,6 +5,7 @@ with a high floor. No small step leads from one to the other, so each item is al
 the other starts. That needs no pass.
 """
 
+from collections import defaultdict
 from collections.abc import Iterator
 
 import numpy as np
@@ -19,56 +20,47 @@ _MOST_LOOKS = 4
 _NEAR_A_PEAK = 1.0
 # Loose slopes have many other peaks, which change the scale. The first look then comes at this much for each item.
 _EARLY_LOOK = 0.1
-# A quick look takes this share of the items, or this many.
-_WEAKEST, _FEW_ITEMS = 0.25, 200
+# A peak this far below an item's best, in log units, is not looked for again on a long test.
+_OUT_OF_THE_RACE = 4.0
 
 
 class Search:
-    """Decides when to look. With loose slopes each leap brings others, and only one look takes every item."""
+    """Decides when to look, and remembers the items for which each start is still worth trying."""
 
     def __init__(self, point: Point, tolerance: float) -> None:
-        self.loose, self.all_seen = point.objective.penalty.leaves_slopes_loose, False
+        loose, movable = point.objective.penalty.leaves_slopes_loose, np.flatnonzero(~point.layout.anchored)
         self.looks = _MOST_LOOKS * _may_have_several_peaks(point)
-        self.near, self.early = max(_NEAR_A_PEAK, tolerance), _EARLY_LOOK * len(point.own) * self.loose
+        self.near, self.early = max(_NEAR_A_PEAK, tolerance), _EARLY_LOOK * len(point.own) * loose
+        self.narrows = loose and point.objective.packed.is_long
+        self.among: dict[int, Integers] = defaultdict(lambda: movable)
 
     def look(self, point: Point, gain: float) -> Floats | None:
         """Each item's values at the highest peak found, if it is time to look and some item has a higher one."""
         if not self.looks or gain >= max(self.near, self.early):
             return None
-        near, movable = gain < self.near, np.flatnonzero(~point.layout.anchored)
-        quick = self.loose and (self.all_seen or not near)
-        higher = _higher_peaks(point, _weakest(point, movable) if quick else movable)
-        self.looks = 0 if higher is None and near else self.looks - 1
-        self.early, self.all_seen = 0, near
+        higher = self._higher_peaks(point)
+        self.looks, self.early = 0 if higher is None and gain < self.near else self.looks - 1, 0
         return higher
+
+    def _higher_peaks(self, point: Point) -> Floats | None:
+        best = point.settled(point.own, _WORTH_A_JUMP / 10)[0]
+        to_beat = point.heights(best) + _WORTH_A_JUMP
+        jumped = False
+        for index, start in enumerate(_starts(point)):
+            among = self.among[index]
+            own = point.settled(start, _WORTH_A_JUMP / 10, among=among)[0]
+            heights = point.heights(own, among[np.abs(own[among] - best[among]).max(axis=1) > _SAME_PEAK])
+            if self.narrows:
+                self.among[index] = np.flatnonzero(heights > to_beat - _OUT_OF_THE_RACE)
+            higher = heights > to_beat
+            best[higher], to_beat[higher], jumped = own[higher], heights[higher], jumped or bool(higher.any())
+        return best if jumped else None
 
 
 def _may_have_several_peaks(point: Point) -> bool:
     layout = point.layout
     asymptotes = layout.model.floor != "none" or layout.model.free_ceilings
     return asymptotes and (len(layout.per_item) > 1 or layout.model.fade is not None)
-
-
-def _higher_peaks(point: Point, among: Integers) -> Floats | None:
-    best = point.settled(point.own, _WORTH_A_JUMP / 10, among=among)[0]
-    to_beat = point.heights(best, among) + _WORTH_A_JUMP
-    jumped = False
-    for start in _starts(point):
-        own = point.settled(start, _WORTH_A_JUMP / 10, among=among)[0]
-        heights = point.heights(own, among[np.abs(own[among] - best[among]).max(axis=1) > _SAME_PEAK])
-        higher = heights > to_beat
-        best[higher], to_beat[higher], jumped = own[higher], heights[higher], jumped or bool(higher.any())
-    return best if jumped else None
-
-
-def _weakest(point: Point, among: Integers) -> Integers:
-    """Those whose curves explain least beyond a flat line. They have most of the other peaks."""
-    if len(among) <= _FEW_ITEMS:
-        return among
-    counts = point.objective.packed.item_counts[point.objective.used][among]
-    flat = (counts * np.log(counts / counts.sum(axis=1, keepdims=True))).sum(axis=1)
-    order = np.argsort(point.heights(point.own, among)[among] - flat)
-    return np.sort(among[order[: max(_FEW_ITEMS, int(len(among) * _WEAKEST))]])
 
 
 def _starts(point: Point) -> Iterator[Floats]:

@@ -16,7 +16,7 @@ class Moves(NamedTuple):
     table: Floats
     """How far each column of a `Curvature` moves the ability at each point: (columns, whole vectors of points)."""
     spans: Integers
-    """The points outside which each moves nothing, from the start of a vector."""
+    """The points outside which each moves nothing. A span starts where a vector does."""
 
 
 @lru_cache(maxsize=16)
@@ -29,7 +29,7 @@ def tents(grid: Quadrature) -> tuple[Floats, Floats, Integers]:
     before, after = _neighbours(np.arange(grid.size)).T
     slopes = (heights[:, after] - heights[:, before]) / (points[after] - points[before])
     spans = _neighbours(knots)
-    return heights, slopes, spans // LANES * LANES + (0, 1)
+    return heights, slopes, (spans // LANES + (0, 1)) * LANES
 
 
 def _neighbours(values: Integers) -> Integers:
