@@ -7,6 +7,7 @@ the other starts. That needs no pass.
 
 from collections import defaultdict
 from collections.abc import Iterator
+from functools import reduce
 
 import numpy as np
 
@@ -14,7 +15,7 @@ from unguess.estimation.objective import Point
 from unguess.runtime.arrays import Floats, Integers
 
 _WORTH_A_JUMP = 0.01
-_SAME_PEAK = 0.03
+_SAME_PEAK = 0.003
 _MOST_LOOKS = 4
 # With less than this left to gain, the counts are good enough to judge an item's other peaks by.
 _NEAR_A_PEAK = 1.0
@@ -43,8 +44,9 @@ class Search:
         return higher
 
     def _higher_peaks(self, point: Point) -> Floats | None:
-        best = point.settled(point.own, _WORTH_A_JUMP / 10)[0]
-        to_beat = point.heights(best) + _WORTH_A_JUMP
+        racing = reduce(np.union1d, self.among.values(), self.among[0])
+        best = point.settled(point.own, _WORTH_A_JUMP / 10, among=racing)[0]
+        to_beat = point.heights(best, racing) + _WORTH_A_JUMP
         jumped = False
         for index, start in enumerate(_starts(point)):
             among = self.among[index]

@@ -11,6 +11,8 @@ from unguess.model.population import Population
 from unguess.runtime.arrays import Floats, Integers
 from unguess.runtime.lanes import LANES, aligned, widened
 
+_MOST_TENTS = 10
+
 
 class Moves(NamedTuple):
     table: Floats
@@ -22,7 +24,7 @@ class Moves(NamedTuple):
 @lru_cache(maxsize=16)
 def tents(grid: Quadrature) -> tuple[Floats, Floats, Integers]:
     """Tent functions and their derivatives, each (tents, points); and the span of each."""
-    count, points = min(max(grid.size // 7, 5), 16), grid.points
+    count, points = min(max(grid.size // 7, 5), _MOST_TENTS), grid.points
     order = np.arange(count)
     knots = np.rint(order * ((grid.size - 1) / (count - 1))).astype(int)
     heights = np.maximum(1 - np.abs(np.interp(points, points[knots], order) - order[:, None]), 0)
