@@ -77,10 +77,11 @@ def settle(
             at[k], step[k], size = own[j, k], 0.0, k + 1 if limits[j, k, 0] < limits[j, k, 1] else size
         for taken in range(most_steps + 1):
             trace(at, shape, rows)
-            _derivatives(at[3], shape[1], size, answers, rows, trial)
+            if most_steps:
+                _derivatives(at[3], shape[1], size, answers, rows, trial)
             trial[4, 0] += surplus[j]
             value = add_prior(at, prior[j], centre, exact, trial[4], trial)
-            if taken:
+            if taken or not most_steps:
                 value += _log_likelihood(at[3], answers, rows) + (surplus[j] and surplus[j] * at[0])
             if value > height:
                 unforeseen += max(value - height - foreseen, 0) if taken else 0.0
@@ -89,15 +90,17 @@ def settle(
                     own[j, k] = at[k]
             else:
                 reach /= 4
+            if not most_steps:
+                break
             gain, length, concave = _newton(own[j], best, limits[j], size, reach, factors, step)
             if prior[j, 0, 3]:  # Near a slope of 0, a prior on the difficulty makes any step a long one.
                 length = max(length, abs(step[1] / own[j, 1]))
             # A short step in a concave place needs no check. On a plateau, gains are tiny at first and grow.
-            if most_steps and (gain * min(length, 1) ** 2 < enough and concave and length < 0.2):
+            if gain * min(length, 1) ** 2 < enough and concave and length < 0.2:
                 for k in range(4):
                     own[j, k] += step[k]
                 break
-            if most_steps and gain < (enough if concave else 1e-4 * enough):
+            if gain < (enough if concave else 1e-4 * enough):
                 break
             if not taken:
                 height += _log_likelihood(at[3], answers, rows) + (surplus[j] and surplus[j] * at[0])
