@@ -15,7 +15,8 @@ from unguess.estimation.objective import Point
 from unguess.runtime.arrays import Floats, Integers
 
 _WORTH_A_JUMP = 0.01
-_SAME_PEAK = 0.003
+# A start that ends this near to the best values has found nothing, or no other peak.
+_SAME_PLACE, _SAME_PEAK = 0.003, 0.05
 _MOST_LOOKS = 4
 # With less than this left to gain, the counts are good enough to judge an item's other peaks by.
 _NEAR_A_PEAK = 1.0
@@ -51,9 +52,12 @@ class Search:
         for index, start in enumerate(_starts(point)):
             among = self.among[index]
             own = point.settled(start, _WORTH_A_JUMP / 10, among=among)[0]
-            heights = point.heights(own, among[np.abs(own[among] - best[among]).max(axis=1) > _SAME_PEAK])
+            apart = np.abs(own[among] - best[among]).max(axis=1)
+            heights = point.heights(own, among[apart > _SAME_PLACE])
             if self.narrows:
-                self.among[index] = np.flatnonzero(heights > to_beat - _OUT_OF_THE_RACE)
+                self.among[index] = among[
+                    (apart > _SAME_PEAK) & (heights > to_beat - _OUT_OF_THE_RACE)[among]
+                ]
             higher = heights > to_beat
             best[higher], to_beat[higher], jumped = own[higher], heights[higher], jumped or bool(higher.any())
         return best if jumped else None

@@ -12,7 +12,7 @@ from unguess.runtime.arrays import Floats
 
 _WATCHED = 6
 # A move of at least so many SDs, and at least this share of the one before, is made once more.
-_LEAST, _STEADY = 0.03, 0.8
+_LEAST, _STEADY = 0.03, 0.6
 _FARTHEST = 0.8
 
 
