@@ -66,8 +66,5 @@ class Curvature:
         reduced = -(own.ravel() @ carried)
         reduced[: len(self.layout.shared)] += gradient[self.layout.split :]
         step = np.linalg.solve(self.corner, reduced)
-        return (
-            step,
-            alone - (carried @ step).reshape(own.shape),
-            float(step @ reduced + np.vdot(own, alone)) / 2,
-        )
+        gain = float(step @ reduced + np.vdot(own, alone)) / 2
+        return step, alone - (carried @ step).reshape(own.shape), gain

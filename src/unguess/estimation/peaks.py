@@ -55,9 +55,8 @@ class Search:
             apart = np.abs(own[among] - best[among]).max(axis=1)
             heights = point.heights(own, among[apart > _SAME_PLACE])
             if self.narrows:
-                self.among[index] = among[
-                    (apart > _SAME_PEAK) & (heights > to_beat - _OUT_OF_THE_RACE)[among]
-                ]
+                close = heights[among] > to_beat[among] - _OUT_OF_THE_RACE
+                self.among[index] = among[close & (apart > _SAME_PEAK)]
             higher = heights > to_beat
             best[higher], to_beat[higher], jumped = own[higher], heights[higher], jumped or bool(higher.any())
         return best if jumped else None
