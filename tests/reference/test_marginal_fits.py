@@ -6,7 +6,7 @@ import pytest
 
 import unguess as ug
 from tests import brute_force
-from unguess.estimation import optimiser
+from unguess.estimation import peaks
 
 
 @pytest.fixture(scope="module")
@@ -120,7 +120,7 @@ def test_sat12s_items_below_chance_have_finite_difficulties(sat12):
 def test_an_item_with_two_peaks_ends_on_the_higher(monkeypatch, shared):
     data = ug.read(shared / "data/licensure_raw.csv.gz", key=shared / "data/licensure_key.csv", blank="wrong")
     fit = ug.fit(data, "3pl")
-    monkeypatch.setattr(optimiser, "_MOST_LOOKS", 0)
+    monkeypatch.setattr(peaks, "_MOST_LOOKS", 0)
     assert fit.log_posterior > ug.fit(data, "3pl").log_posterior + 3
     expected = brute_force.marginal_log_likelihood(data.matrix(), fit.parameters, fit.population)
     assert fit.log_likelihood == pytest.approx(expected, abs=0.02)
