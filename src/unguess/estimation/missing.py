@@ -65,9 +65,11 @@ class _Scores(NamedTuple):
 
     def columns(self, persons: Responses) -> Integers:
         """For each person and item parameter, where its score is among the persons' rows of `by_item`."""
-        half, answers = self.by_item.shape[1] // 2, np.full((persons.n_persons, persons.n_items), _MISSING)
-        answers[persons.person, persons.item] = persons.correct
-        own = half * answers[:, None, self.used] + np.arange(half).reshape(-1, self.used.sum())
+        half, answers = self.by_item.shape[1] // 2, np.full(persons.n_persons * persons.n_items, _MISSING)
+        answers[persons.person * persons.n_items + persons.item] = persons.correct
+        # Unlike indexing, `compress` keeps the rows whole, which spares `take` a copy at each use.
+        first = half * answers.reshape(-1, 1, persons.n_items).compress(self.used, axis=2)
+        own = first + np.arange(half).reshape(-1, first.shape[2])
         np.minimum(own, 2 * half, out=own)
         own += (2 * half + 1) * np.arange(len(own))[:, None, None]
         return own.reshape(len(own), half)
