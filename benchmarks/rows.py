@@ -56,7 +56,8 @@ def at_least(target: float, slow: Measure, fast: Measure) -> tuple[dict[str, str
     if slow.seconds is None or not fast.finished:
         return {"Ratio": "unknown", "Target": f"{target:g}"}, "no ratio, since a run did not finish"
     ratio = slow.seconds / fast.seconds
-    shown = f"{'over ' * slow.stopped}{figure(ratio)}"
+    rounds_up_to_target = ratio < target and figure(ratio) == figure(target)
+    shown = "over " * slow.stopped + (f"{ratio:.5g}" if rounds_up_to_target else figure(ratio))
     missed = "" if ratio >= target else f"ratio {shown}, target {target:g}"
     return {"Ratio": shown, "Target": f"{target:g}"}, missed
 
