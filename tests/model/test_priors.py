@@ -35,3 +35,9 @@ def test_priors_are_read_from_text():
 def test_an_unusable_prior_is_refused(text):
     with pytest.raises(ug.InputError, match="prior"):
         Priors.chosen(floor_prior=text)
+
+
+@pytest.mark.parametrize("given", ["none", "False", None, ug.Beta(2, 18)])
+def test_priors_are_not_switched_on_or_off_by_anything_but_true_or_false(given):
+    with pytest.raises(ug.InputError, match="False for none"):
+        ug.fit(ug.simulate("2pl", 50, 5).data, "2pl", priors=given)

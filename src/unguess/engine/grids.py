@@ -18,6 +18,9 @@ _WIDTHS = np.array([1, 1.5, 2, 3, 4.5, 7, 12, 50.0])
 # A quadrature's spacing may grow by this share from one point to the next.
 _GROWTH = 0.15
 _RINGS, _EVENLY = np.sinh(np.linspace(-6, 6, 21)), np.linspace(0, 1, 30)
+# A step this many places away has risen fully, or not at all.
+_REACH = 32
+_ODDS_AHEAD = np.exp(np.arange(-_REACH, _REACH) + 0.5)
 
 
 @dataclass(frozen=True)
@@ -87,18 +90,17 @@ class Quadrature:
         allowed = (spacing + _GROWTH * beyond).min(axis=1)
         index = np.concatenate([[0], ((mesh[1:] - mesh[:-1]) * 2 / (allowed[1:] + allowed[:-1])).cumsum()])
         count = min(math.ceil(index[-1]), MOST_POINTS)
-        edges, order = (
-            np.interp(np.arange(count + 1) * (index[-1] / count), index, mesh),
-            np.arange(-12, count + 12),
-        )
-        steps = (edges[1:] - edges[:-1]).take(order, mode="clip")
+        edges = np.interp(np.arange(count + 1) * (index[-1] / count), index, mesh)
+        steps = (edges[1:] - edges[:-1]).take(np.arange(-_REACH, count + _REACH), mode="clip")
+        passed = steps.cumsum() - steps
 
         def sampled(size: int) -> Quadrature:
             """Each step rises as a logistic curve, so that their sum is smooth."""
-            rise = 0.5 + 0.5 * np.tanh(
-                np.arange(size)[:, None] * (count / (size - 1) / 2) - (order + 0.5) / 2
-            )
-            points, slopes = rise @ steps, (rise - rise**2) @ steps
+            place = np.arange(size) * (count / (size - 1))
+            first = place.astype(int)
+            rise = 1 / (1 + np.exp(first - place)[:, None] * _ODDS_AHEAD)
+            risen = steps.take(first[:, None] + np.arange(2 * _REACH)) * rise
+            points, slopes = passed[first] + risen.sum(axis=1), (risen * (1 - rise)).sum(axis=1)
             unit = (high - low) / (points[-1] - points[0])
             return cls(low + (points - points[0]) * unit, slopes * unit * count / (size - 1))
 

@@ -1,9 +1,11 @@
 """The compiled loops of the pass. They take a Block's arrays one by one, and a table as rows."""
 
+from typing import Any
+
 import numpy as np
 
 from unguess.runtime.arrays import Flag, Floats, Integers
-from unguess.runtime.compiled import compiled
+from unguess.runtime.compiled import compiled, formula
 from unguess.runtime.elementary import exp, log
 from unguess.runtime.lanes import LANES, largest, load, prefetch, store, summed
 
@@ -59,34 +61,47 @@ def by_products(
     counts: Floats,
     mass: Floats,
     joint: Floats,
-) -> float:
-    """The whole pass for a short test, with no exponential. The log-likelihood, or NaN on underflow."""
+    marginal: Floats,
+) -> bool:
+    """The whole pass for a short test, with no exponential. False on underflow.
+
+    `marginal` gets each person's likelihood. Vectors go in pairs, and the last may be done twice.
+    """
     _tabulate(table, patterns, np.bool_(False), np.bool_(True), work)
     _fill(counts, 0.0)
-    log_likelihood = 0.0
+    last = work.shape[1] - LANES
     for person in range(len(weight)):
         start, stop = np.uint64(offsets[0, person]), np.uint64(offsets[0, person + 1])
         totals = 0.0
-        for point in range(0, work.shape[1], LANES):
-            product = load(prior, 0, point)
+        for one in range(0, work.shape[1], 2 * LANES):
+            two = min(one + LANES, last)
+            a, b = load(prior, 0, one), load(prior, 0, two)
             for entry in range(start, stop):
-                product *= load(work, rows[entry], point)
-            store(joint, 0, point, product)
-            totals += product
-        total = summed(totals)
+                a, b = a * load(work, rows[entry], one), b * load(work, rows[entry], two)
+            store(joint, 0, one, a)
+            store(joint, 0, two, b)
+            totals += a + b if two > one else a
+        marginal[person] = total = summed(totals)
         if not total > _LEAST_PRODUCT:
-            return np.nan
-        log_likelihood += weight[person] * np.log(total)
+            return False
 
-        for point in range(0, work.shape[1], LANES):
-            posterior = load(joint, 0, point) * (1 / total)
-            expected = posterior * weight[person]
-            store(mass, 0, point, load(mass, 0, point) + expected)
-            store(mass, 1, point, load(mass, 1, point) + expected * posterior)
+        for one in range(0, work.shape[1], 2 * LANES):
+            two, share = min(one + LANES, last), weight[person]
+            a, b = load(joint, 0, one) * (1 / total), load(joint, 0, two) * (1 / total)
+            _add_pair(mass, 0, one, two, a * share, b * share)
+            _add_pair(mass, 1, one, two, a * share * a, b * share * b)
             for entry in range(start, stop):
-                store(counts, rows[entry], point, load(counts, rows[entry], point) + expected)
+                _add_pair(counts, rows[entry], one, two, a * share, b * share)
     _unwind(patterns, len(table), counts)
-    return log_likelihood
+    return True
+
+
+@formula
+def _add_pair(table: Floats, row: Any, one: int, two: int, a: Any, b: Any) -> None:
+    """Both are loaded before either is stored, so a vector that is given twice is added once."""
+    a, b = load(table, row, one) + a, load(table, row, two) + b
+    store(table, row, one, a)
+    store(table, row, two, b)
 
 
 @compiled

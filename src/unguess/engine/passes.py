@@ -3,7 +3,6 @@
 A table has shape (items, 2, points), wrong before right, with a multiple of LANES points.
 """
 
-import math
 from collections.abc import Iterator
 from functools import reduce
 from operator import iadd
@@ -64,9 +63,10 @@ def expect(block: Block, likelihoods: Likelihoods) -> Sums:
 def _by_products(block: Block, likelihoods: Likelihoods) -> Sums | None:
     table, shape = _rows(likelihoods.table), likelihoods.table.shape
     work, mass, prior = _work(block, table), np.zeros((2, shape[2])), likelihoods.weights.reshape(1, -1)
-    counts = aligned(*work.shape)
-    found = loops.by_products(*block, table, prior, work, counts, mass, aligned(1, shape[2]))
-    return None if math.isnan(found) else Sums(found, counts[: len(table)].reshape(shape), *mass)
+    counts, marginal = aligned(*work.shape), np.empty(len(block.weight))
+    if not loops.by_products(*block, table, prior, work, counts, mass, aligned(1, shape[2]), marginal):
+        return None
+    return Sums(float(block.weight @ np.log(marginal)), counts[: len(table)].reshape(shape), *mass)
 
 
 def _in_logs(block: Block, likelihoods: Likelihoods) -> Sums:

@@ -20,8 +20,7 @@ TOLERANCE = 2e-5
 MOST_PASSES = 500
 # With more than this left to gain, a grid will do that is so many times too coarse.
 _FAR, _SLACK = 0.2, 1.3
-# With more than this left to gain, the step from an outgrown grid is good enough to take.
-_WORTH_A_ROUGH_STEP = 0.02
+# A step onto a new grid may seem to lose this much, by the old grid's error.
 _LARGEST_GRID_ERROR = 0.1
 
 
@@ -54,7 +53,7 @@ def climb(
         better = None if grid else better_grid(point, _SLACK if proposal.gain > max(_FAR, tolerance) else 1)
         if (higher := search.look(point, proposal.gain)) is not None:
             proposal.leap(higher)
-        if better and proposal.gain < max(_WORTH_A_ROUGH_STEP, tolerance):
+        if better and proposal.gain < tolerance:
             point, passes = objective.at(point.vector, better), passes + 1
             continue
 
@@ -66,13 +65,13 @@ def climb(
             break
         for step in _bold_to_safe(boldest, proposal):
             trial, passes = objective.at(point.vector + step, better or point.grid), passes + 1
-            if trial.value > point.value:
+            if trial.value > point.value - (_LARGEST_GRID_ERROR if better else 0):
                 point = trial
                 break
             memory.forget()
             strays.forget()
-            # The loss may be the old grid's error. If even the plain step loses, it may be of any size.
-            if better and (step is proposal.plain or point.value - trial.value < _LARGEST_GRID_ERROR):
+            # If even the plain step loses, the old grid's error may be of any size.
+            if better and step is proposal.plain:
                 point, passes = objective.at(point.vector, better), passes + 1
                 break
         else:

@@ -201,6 +201,8 @@ class Priors:
         ceiling_prior: Beta | str | None = None,
     ) -> "Priors":
         """The defaults, or none, with any that the user names in their place."""
+        if not isinstance(priors, Priors) and priors not in (True, False):
+            raise InputError(f"priors cannot be {priors!r}. Give True for the defaults, or False for none.")
         base = priors if isinstance(priors, Priors) else cls() if priors else cls(None, None, None, None)
         return cls(
             _parsed(slope_prior, LogNormal, "--slope-prior", "lognormal(0,1)") or base.slope,
