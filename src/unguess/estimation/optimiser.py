@@ -21,7 +21,7 @@ MOST_PASSES = 500
 # With more than this left to gain, a grid will do that is so many times too coarse.
 _FAR, _SLACK = 0.2, 1.3
 # A step onto a new grid may seem to lose this much, by the old grid's error.
-_LARGEST_GRID_ERROR = 0.1
+_LARGEST_GRID_ERROR = 0.02
 
 
 class Climb(NamedTuple):
@@ -65,11 +65,12 @@ def climb(
             break
         for step in _bold_to_safe(boldest, proposal):
             trial, passes = objective.at(point.vector + step, better or point.grid), passes + 1
+            if not trial.value > point.value:
+                memory.forget()
+                strays.forget()
             if trial.value > point.value - (_LARGEST_GRID_ERROR if better else 0):
                 point = trial
                 break
-            memory.forget()
-            strays.forget()
             # If even the plain step loses, the old grid's error may be of any size.
             if better and step is proposal.plain:
                 point, passes = objective.at(point.vector, better), passes + 1
