@@ -248,3 +248,11 @@ def test_persons_are_set_aside_but_keep_their_rows():
 def test_numbered_items_of_a_scale_mean_positions_in_a_string():
     data = ug.read({"said": ["100"]}, answers="said", known_items=["3", "1", "2"])
     assert dict(zip(data.items, data.correct, strict=True)) == {"1": True, "2": False, "3": False}
+
+
+def test_strings_of_answers_that_are_not_declared_get_a_message_that_names_the_option():
+    frame = pl.DataFrame({"id": [1, 2], "said": ["ABC", "BBC"]})
+    key = pl.DataFrame({"item": ["x", "y", "z"], "position": [1, 2, 3], "key": ["A", "B", "C"]})
+    with pytest.raises(ug.InputError, match="name that column with --answers"):
+        ug.read(frame, key=key)
+    assert ug.read(frame, key=key, answers="said").raw_scores.tolist() == [3, 2]

@@ -63,6 +63,11 @@ def slots_of(key: Key, items: Sequence[str], width: int, name: str) -> list[Slot
     scored = items_of(key, scored=True)
     if length != width and len(scored) == width and len(forms) == 1:
         return [{item: index for index, item in enumerate(sorted(scored, key=forms[0].__getitem__))}]
+    if width == 1 < length:
+        raise InputError(
+            f"{name} has one column of answers, but the key or scale has {counted(length, 'item')}. "
+            "If each cell holds a person's whole string of answers, name that column with --answers."
+        )
     if length > width or (length < width and not any(entry.position for entry in key)):
         raise InputError(
             f"There are {counted(width, 'answer')} a person in {name}, but {counted(length, 'item')} in the "
