@@ -62,9 +62,8 @@ def expect(block: Block, likelihoods: Likelihoods) -> Sums:
 
 def _by_products(block: Block, likelihoods: Likelihoods) -> Sums | None:
     table, shape = _rows(likelihoods.table), likelihoods.table.shape
-    work, counts = aligned(2 * (len(table) + len(block.patterns)), shape[2]).reshape(2, -1, shape[2])
-    mass, marginal = np.zeros((2, shape[2])), np.empty(len(block.weight))
-    prior = likelihoods.weights.reshape(1, -1)
+    work, mass, prior = _work(block, table), np.zeros((2, shape[2])), likelihoods.weights.reshape(1, -1)
+    counts, marginal = aligned(*work.shape), np.empty(len(block.weight))
     if not loops.by_products(*block, table, prior, work, counts, mass, aligned(1, shape[2]), marginal):
         return None
     return Sums(float(block.weight @ np.log(marginal)), counts[: len(table)].reshape(shape), *mass)

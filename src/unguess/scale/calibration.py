@@ -146,7 +146,7 @@ class Calibration:
     def abilities(self, data: Responses, method: str | None = None) -> Abilities:
         """Bare arrays, for further computing. Unlike `score`, they hold a value wherever a formula gives one."""
         found = executor().map(self.scorer(data, self.reporting.changed(method)), bare_parts(data))
-        ability, se, p_guesser = executor().nearby.map(np.concatenate, zip(*found, strict=True))
+        ability, se, p_guesser = map(np.concatenate, zip(*found, strict=True))
         return Abilities(np.where(np.isinf(ability), np.nan, ability), se, p_guesser)
 
     def score(

@@ -141,7 +141,6 @@ class Tailoring:
     def overview(self) -> pl.DataFrame:
         """For each analysis: the persons' mean, SD and error-corrected SD, and the total chi-square."""
         with running_on():
-            self.anchored.abilities  # noqa: B018  (scored on all threads, which leaves four tasks of a size)
             return table(pl.DataFrame(list(executor().nearby.map(Analysis.summary, self.analyses))).to_dict())
 
     @cached_property
@@ -151,8 +150,7 @@ class Tailoring:
 
     @cached_property
     def cumulative(self) -> pl.DataFrame:
-        with running_on():
-            return pl.concat(executor().nearby.map(Analysis.cumulative, self.analyses[1:]))
+        return pl.concat(analysis.cumulative() for analysis in self.analyses[1:])
 
     @cached_property
     def cuts(self) -> pl.DataFrame:
