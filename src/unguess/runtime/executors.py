@@ -132,6 +132,7 @@ class _OneBlasThread:
         with self.lock:
             if not self.callers:
                 self.limit = self.controller.limit(limits=1, user_api="blas")
+                self._hand_over()
             self.callers += 1
 
     def __exit__(self, *_: object) -> None:
@@ -139,6 +140,14 @@ class _OneBlasThread:
             self.callers -= 1
             if not self.callers:
                 self.limit.restore_original_limits()
+                self._hand_over()
+
+    @staticmethod
+    def _hand_over() -> None:
+        """Otherwise only the thread that last set the limit could change it, and others would be ignored."""
+        from threadpoolctl import OpenBLASController
+
+        OpenBLASController.clear_controlling_thread()
 
 
 _one_blas_thread = _OneBlasThread()
