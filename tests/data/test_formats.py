@@ -29,6 +29,9 @@ RESPELLINGS = {
     "old Mac": lambda text: text.replace("\n", "\r"),
     "Windows": lambda text: text.replace("\n", "\r\n").encode("utf-8-sig"),
     "UTF-16": lambda text: text.replace(",", "\t").encode("utf-16"),
+    "UTF-16 without a mark": lambda text: text.encode("utf-16-le"),
+    "doubled returns": lambda text: text.replace("\n", "\r\r\n"),
+    "Markdown": lambda text: f"```csv\n{text}```\n",
     "gzip": lambda text: gzip.compress(text.encode()),
     "title": lambda text: "Autumn exam, year 9\n\n" + text,
     "remarks": lambda text: "sep=,\n# exported: today, at noon\n" + text,
@@ -40,18 +43,44 @@ RESPELLINGS = {
 }
 
 
+@pytest.fixture(params=["in memory", "mapped"])
+def held_either_way(request, monkeypatch):
+    if request.param == "mapped":
+        monkeypatch.setattr("unguess.data.formats.text.LARGE", 0)
+
+
+@pytest.mark.parametrize("ending", ["\n", "\r\n"])
 @pytest.mark.parametrize("name", RESPELLINGS)
-def test_text_as_people_save_it(exam, saved, told, name):
-    data = ug.read(saved(RESPELLINGS[name](exam.frame().write_csv())))
+def test_text_as_people_save_it(exam, saved, told, held_either_way, name, ending):
+    text = RESPELLINGS[name](exam.frame().write_csv())
+    data = ug.read(saved(text.replace("\n", ending) if isinstance(text, str) else text, "exam [1].csv"))
     assert exam.matches(data) and not told(data, "warning")
 
 
 @pytest.mark.parametrize(
     ("name", "encoding"),
-    [("größe", "cp1252"), ("Иванов Пётр", "cp1251"), ("Łukasz Żółć", "utf-8"), ("田中", "utf-16")],
+    [
+        *((name, "cp1252") for name in ("Jörg Größe", "Müller", "François Lefèvre", "Søren", "José Núñez")),
+        ("Łukasz Żółć", "cp1250"),
+        ("Иванов Пётр", "cp1251"),
+        ("Παπαδόπουλος", "cp1253"),
+        ("Şahin Yılmaz", "cp1254"),
+        ("田中さん", "cp932"),
+    ],
 )
-def test_names_survive_their_encoding(exam, saved, name, encoding):
-    assert ug.read(saved(exam.frame().write_csv().replace("p01", name).encode(encoding))).ids[0] == name
+def test_names_survive_their_code_page(exam, saved, held_either_way, name, encoding):
+    assert ug.read(saved(exam.frame().write_csv().replace("p60", name).encode(encoding))).ids[-1] == name
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_unicode_is_never_taken_for_a_code_page(saved, encoding):
+    random = np.random.default_rng(0)
+    for first in (0xC0, 0x410, 0x5D0, 0x3041, 0x4E00, 0x1F600):
+        for persons in (2, 20, 1500):
+            letters = random.integers(first, first + 26, (persons, random.integers(1, 9)))
+            ids = [f"{at}{''.join(map(chr, name))}" for at, name in enumerate(letters)]
+            text = "id,a,b\n" + "".join(f"{name},1,0\n" for name in ids)
+            assert ug.read(saved(text.encode(encoding))).ids.to_list() == ids
 
 
 def test_a_file_without_a_header_loses_no_person(exam, saved):
@@ -60,7 +89,8 @@ def test_a_file_without_a_header_loses_no_person(exam, saved):
     np.testing.assert_array_equal(data.matrix(), exam.scores)
 
 
-def test_without_ids_a_row_of_separators_is_a_person(saved):
+def test_without_ids_a_row_of_separators_is_a_person(saved, held_either_way):
+    assert ug.read(saved("a,b\r\n1,0\r\n,\r\nNA,1\r\n")).lengths.tolist() == [2, 0, 1]
     assert ug.read(saved("a,b\n1,0\n,\nNA,1\n")).lengths.tolist() == [2, 0, 1]
     assert ug.read(saved("a,b\n1,0\n\nNA,1\n")).lengths.tolist() == [2, 1]
 

@@ -15,7 +15,7 @@ from unguess.data.layouts import pairs
 @pytest.fixture(autouse=True)
 def tiny_steps(monkeypatch):
     monkeypatch.setattr(steps, "_ROWS_A_TASK", 37)
-    monkeypatch.setattr(delimited, "_LARGE", 10)
+    monkeypatch.setattr(delimited, "LARGE", 10)
     monkeypatch.setattr(packages, "_CELLS_A_PART", 1)
     monkeypatch.setattr(packages, "_LEAST_ROWS", 7)
 

@@ -1,10 +1,10 @@
 """Text files whose cells are separated by commas or the like."""
 
 import csv
-import io
 import re
 from collections import Counter
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import nullcontext, suppress
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
@@ -14,7 +14,7 @@ import numpy as np
 import polars as pl
 
 from unguess.data.formats.margins import TOP_ROWS, header_row, is_header, tidied
-from unguess.data.formats.text import filled_lines, utf8_of
+from unguess.data.formats.text import LARGE, Content, filled_lines, utf8_of
 from unguess.data.limits import require_table_size
 from unguess.data.names import Names, folded, stem
 from unguess.data.settings import Settings
@@ -23,7 +23,6 @@ from unguess.runtime.errors import InputError
 from unguess.runtime.notices import Notice, counted, listed
 
 _SEPARATORS = "\t;,| "  # In order of preference: commas also stand inside numbers and names.
-_LARGE = 1_000_000
 
 
 class _Top(NamedTuple):
@@ -44,13 +43,13 @@ def load_delimited(path: Path, settings: Settings) -> Sheet:
     if named and _has_row_names(header, top[start + 1 :]):
         header = ["", *header]
     require_table_size(path.name, header, lambda: filled_lines(content) - skipped, settings)
-    if f'{separator} "'.encode() in content[:_LARGE]:
+    if f'{separator} "'.encode() in content[:LARGE]:
         content = re.sub(re.escape(separator.encode()) + b' +"', separator.encode() + b'"', content)
 
     kinds: list[pl.DataType] = [pl.String()] * width
-    if len(content) > _LARGE:
+    if len(content) > LARGE:
         kinds[: len(header)] = _compact_kinds(header, top[start + named :], settings)
-    body = _parse(content, path.name, separator, skipped, kinds)
+    body = _parse(content, path, separator, skipped, kinds)
     lines = range(skipped + 1, skipped + 1 + body.height)
     for extra in body.get_columns()[len(header) :]:
         if len(rows := (extra.str.strip_chars() != "").arg_true()):
@@ -60,13 +59,18 @@ def load_delimited(path: Path, settings: Settings) -> Sheet:
     if any(cell.strip() for row in top[:start] for cell in row):
         sheet = sheet.noting("title_rows", f"The text above the table in {path.name} was skipped.")
     # Where persons have no ids, a line of bare separators is someone who gave no response.
-    sheet = tidied(sheet, lambda: f"\n{separator * (len(header) - 1)}\n".encode() in content)
+    bare = f"\n{separator * (len(header) - 1)}".encode()
+    sheet = tidied(sheet, lambda: any(content.find(bare + end) >= 0 for end in (b"\n", b"\r\n")))
     return _noting_short_lines(sheet, content, separator, skipped, len(header))
 
 
-def _top(content: bytes, name: str) -> _Top:
+def _lines(content: Content) -> Iterator[bytes]:
+    return (line[0] for line in re.finditer(b".*\n|.+", content))
+
+
+def _top(content: Content, name: str) -> _Top:
     """The first rows, split at the separator under which most of them agree on a width."""
-    lines = [line.decode() for line in islice(io.BytesIO(content), TOP_ROWS)]
+    lines = [line.decode().replace("\r", "") for line in islice(_lines(content), TOP_ROWS)]
     text = "".join(lines)
     tops = [_split(lines, separator) for separator in _SEPARATORS[:-1] if separator in text]
     best = max(tops, key=_agreement, default=None)
@@ -137,29 +141,33 @@ def _categories() -> pl.DataType:
     return pl.Categorical(pl.Categories.random())
 
 
-def _parse(content: bytes, name: str, separator: str, skipped: int, kinds: list[pl.DataType]) -> pl.DataFrame:
+def _parse(
+    content: Content, path: Path, separator: str, skipped: int, kinds: list[pl.DataType]
+) -> pl.DataFrame:
     try:
-        return pl.read_csv(
-            content,
-            has_header=False,
-            separator=separator,
-            skip_lines=skipped,
-            schema={str(index): kind for index, kind in enumerate(kinds)},
-            raise_if_empty=False,
-            missing_columns="insert",
-        )
+        # Polars takes no map, but maps the file itself.
+        with nullcontext(content) if isinstance(content, bytes) else path.open("rb") as source:
+            return pl.read_csv(
+                source,
+                has_header=False,
+                separator=separator,
+                skip_lines=skipped,
+                schema={str(index): kind for index, kind in enumerate(kinds)},
+                raise_if_empty=False,
+                missing_columns="insert",
+            )
     except pl.exceptions.PolarsError:
         if pl.Int8() in kinds:  # Further down there was more than digits.
             marks = _categories()
-            return _parse(content, name, separator, skipped, [marks if k == pl.Int8 else k for k in kinds])
-    for number, line in enumerate(islice(io.BytesIO(content), skipped, None), skipped + 1):
+            return _parse(content, path, separator, skipped, [marks if k == pl.Int8 else k for k in kinds])
+    for number, line in enumerate(islice(_lines(content), skipped, None), skipped + 1):
         if line.count(b'"') % 2:
             raise InputError(
-                f'Line {number} of {name} has a quotation mark (") without a partner. Remove it.'
+                f'Line {number} of {path.name} has a quotation mark (") without a partner. Remove it.'
             )
         if re.sub(b'"[^"]*"', b"", line).count(separator.encode()) >= len(kinds):
-            raise _too_many_cells(name, number, separator)
-    raise InputError(f"{name} has quotation marks inside cells, or is no table. Save it again as CSV.")
+            raise _too_many_cells(path.name, number, separator)
+    raise InputError(f"{path.name} has quotation marks inside cells, or is no table. Save it again as CSV.")
 
 
 def _too_many_cells(name: str, line: int, separator: str) -> InputError:
@@ -169,7 +177,7 @@ def _too_many_cells(name: str, line: int, separator: str) -> InputError:
     )
 
 
-def _noting_short_lines(sheet: Sheet, content: bytes, separator: str, skipped: int, width: int) -> Sheet:
+def _noting_short_lines(sheet: Sheet, content: Content, separator: str, skipped: int, width: int) -> Sheet:
     """Polars fills a short line with empty cells, which would hide a lost cell or a file that was cut off."""
     if sheet.frame.is_empty() or not sheet.frame[:, -1].has_nulls():
         return sheet
@@ -177,7 +185,7 @@ def _noting_short_lines(sheet: Sheet, content: bytes, separator: str, skipped: i
     marks = text[(text == ord(separator)) | (text == ord("\n")) | (text == ord('"'))]
     first = np.flatnonzero(marks == ord("\n"))[skipped - 1] + 1 if skipped else 0
     marks = marks[first:]
-    if b'"' in content:
+    if content.find(b'"') >= 0:
         quotes = marks == ord('"')
         marks = marks[~(np.logical_xor.accumulate(quotes) | quotes)]
     cells = np.diff(np.flatnonzero(np.append(marks == ord("\n"), True)), prepend=-1)

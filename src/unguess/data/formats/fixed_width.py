@@ -25,7 +25,7 @@ def load_fixed_width(path: Path, settings: Settings) -> Sheet:
     """A column for each span of characters. Unless told otherwise, what precedes the answers is the id."""
     content = utf8_of(path)
     require_size(path.name, persons=filled_lines(content))
-    lines = pl.Series(content.decode().split("\n"))
+    lines = pl.Series(str(content, "utf-8").split("\n")).str.strip_suffix("\r")
     longest = int(lines.str.len_chars().to_numpy().max())
     texts = (settings.id, settings.form, settings.group, settings.answers)
     spans = {text: span for text in texts if text and (span := span_of(text))}

@@ -13,6 +13,7 @@ from unguess.runtime.arrays import Mask
 from unguess.runtime.notices import counted
 
 TOP_ROWS = 40
+_FENCE = "```"  # Closes a table that was copied from Markdown.
 _SUMMARY = re.compile(
     r"(overall |grand |group |class |item )?"
     r"(totals?|sum|mean|averages?|avg|count|sd|(% ?|percent |number )correct|p.value|difficulty)\W*",
@@ -61,6 +62,8 @@ def tidied(sheet: Sheet, are_persons: Callable[[], bool] = lambda: False) -> She
     while sheet.frame.height > 1 and _is_labels(sheet.frame):
         message = f"The labels under the header, on {sheet.place(0)}, were left out."
         sheet = sheet.where(np.arange(sheet.frame.height) > 0).noting("label_row", message)
+    if sheet.frame.height > 1 and sheet.frame[-1, 0] == _FENCE:
+        sheet = sheet.where(np.arange(sheet.frame.height) < sheet.frame.height - 1)
     while sheet.frame.height > 1 and _closes_with_summary(sheet.frame):
         last = sheet.frame.height - 1
         message = f"The closing row of totals or averages, on {sheet.place(last)}, was left out."

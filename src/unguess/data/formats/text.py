@@ -2,36 +2,65 @@
 
 import gzip
 import re
+from itertools import islice
+from mmap import ACCESS_READ, mmap
 from pathlib import Path
+from typing import TypeAlias
+
+import numpy as np
 
 from unguess.data.formats.files import unreadable
 from unguess.data.limits import MOST_PERSONS
+from unguess.data.steps import steps
 from unguess.runtime.errors import InputError
 
-_ENCODINGS = ["utf_16", "utf_16_le", "cp1252", "cp1250", "cp1251", "cp1253", "cp1254", "cp932", "gb18030"]
+Content: TypeAlias = bytes | mmap
+"""UTF-8 with lines that end in LF or CR LF. It is a map where a large file is so already, to save a copy."""
+
+LARGE = 1_000_000
+_TELLING = 4_000
+_UNICODE = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le"]
+_CODE_PAGES = ["cp1252", "cp1250", "cp1251", "cp1253", "cp1254", "cp932", "gb18030"]
 
 
-def utf8_of(path: Path) -> bytes:
-    with unreadable(path, "text"):
-        content = path.read_bytes()
-        if content.startswith(b"\x1f\x8b"):
+def utf8_of(path: Path) -> Content:
+    with unreadable(path, "text"), path.open("rb") as file:
+        content = mmap(file.fileno(), 0, access=ACCESS_READ) if path.stat().st_size > LARGE else file.read()
+        if content[:2] == b"\x1f\x8b":
             content = gzip.decompress(content)
-    # The library is asked only about what is not UTF-8, which it sometimes takes for a code page.
-    if b"\0" in content[:4] or not (content.isascii() or content.decode(errors="ignore").encode() == content):
-        from charset_normalizer import from_bytes
+        if words := _beyond_ascii(content):
+            from chardet import detect
 
-        if (text := from_bytes(content, cp_isolation=_ENCODINGS).best()) is None:
-            raise InputError(
-                f"{path.name} is not text in a known encoding. Save it as CSV UTF-8 or as .xlsx."
-            )
-        content = text.output()
-    content = content.removeprefix("\ufeff".encode())
-    return content.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in content else content
+            encoding = detect(words, max_bytes=_TELLING, include_encodings=_UNICODE + _CODE_PAGES)["encoding"]
+            if encoding is None:
+                raise InputError(
+                    f"{path.name} is not text in a known encoding. Save it as CSV UTF-8 or as .xlsx."
+                )
+            content = str(content, encoding).encode()
+    return content[:].replace(b"\r\n", b"\n").replace(b"\r", b"\n") if _has_bare_return(content) else content
 
 
-def filled_lines(content: bytes) -> int:
+def filled_lines(content: Content) -> int:
     """Counted only where they could pass the limit."""
     if len(content) < 2 * MOST_PERSONS:
         return 0
-    lines = content.count(b"\n") + (not content.endswith(b"\n"))
-    return lines - len(re.findall(b"\n(?=\n)", content)) if lines > MOST_PERSONS else lines
+    text = np.frombuffer(content, np.uint8)
+    breaks = sum(int(np.count_nonzero(text[step] == ord("\n"))) for step in steps(len(text)))
+    lines = breaks + (content[-1:] != b"\n")
+    return lines - len(re.findall(b"\n(?=\r?\n)", content)) if lines > MOST_PERSONS else lines
+
+
+def _beyond_ascii(content: Content) -> bytes:
+    """The stretches that tell the encoding. In a whole answer file the marks would drown them."""
+    signed = np.frombuffer(content, np.int8)
+    places = (step.start + at for step in steps(len(signed)) for at in np.flatnonzero(signed[step] <= 0))
+    eights = {max(0, at // 8 + side) for at in islice(places, _TELLING) for side in (-1, 0, 1)}
+    return b"".join(content[8 * at : 8 * at + 8] for at in sorted(eights))
+
+
+def _has_bare_return(content: Content) -> bool:
+    if content.find(b"\r") < 0:
+        return False
+    text = np.frombuffer(content, np.uint8)
+    pairs = ((text[step], text[1:][step]) for step in steps(len(text) - 1))
+    return any(((this == ord("\r")) & (after != ord("\n"))).any() for this, after in pairs)
