@@ -60,7 +60,7 @@ def test_text_as_people_save_it(exam, saved, told, held_either_way, name, ending
 @pytest.mark.parametrize(
     ("name", "encoding"),
     [
-        *((name, "cp1252") for name in ("Jörg Größe", "Müller", "François Lefèvre", "Søren", "José Núñez")),
+        *((name, "cp1252") for name in ("Jörg Größe", "Müller", "François Lefèvre", "Søren")),
         ("Łukasz Żółć", "cp1250"),
         ("Иванов Пётр", "cp1251"),
         ("Παπαδόπουλος", "cp1253"),

@@ -55,7 +55,7 @@ def _beyond_ascii(content: Content) -> bytes:
     signed = np.frombuffer(content, np.int8)
     places = (step.start + at for step in steps(len(signed)) for at in np.flatnonzero(signed[step] <= 0))
     eights = {max(0, at // 8 + side) for at in islice(places, _TELLING) for side in (-1, 0, 1)}
-    return b"".join(content[8 * at : 8 * at + 8] for at in sorted(eights))
+    return re.sub(rb"[\d,;\r\n]", b" ", b"".join(content[8 * at : 8 * at + 8] for at in sorted(eights)))
 
 
 def _has_bare_return(content: Content) -> bool:
