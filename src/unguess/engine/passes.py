@@ -5,7 +5,7 @@ A table has shape (items, 2, points), wrong before right, with a multiple of LAN
 
 from collections.abc import Iterator
 from functools import reduce
-from operator import iadd
+from operator import iadd, sub
 from typing import NamedTuple
 
 import numpy as np
@@ -152,4 +152,5 @@ def _rows(table: Floats) -> Floats:
 
 def _work(block: Block, table: Floats) -> Floats:
     """Room for the rows of the largest section."""
-    return aligned(int(((block.sections[1:] - block.sections[:-1]) @ (2, 1)).max()), table.shape[1])
+    starts = [2 * items + patterns for items, patterns in block.sections.tolist()]
+    return aligned(max(map(sub, starts[1:], starts)), table.shape[1])

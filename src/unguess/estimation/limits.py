@@ -40,7 +40,8 @@ def at_limits(point: Point) -> tuple[Point, Mask]:
         vector[-1] = layout.lower[-1]
 
     if (vector != point.vector).any():
-        point = point.objective.at(vector, point.grid)
+        unmoved = np.allclose(vector, point.vector, rtol=0, atol=_ROUNDING)
+        point = Point(point.objective, vector, point.grid, point.sums if unmoved else None)
     steep = np.abs(point.own[:, 1]) * point.population.sd > (
         _STEP_WITH_A_PRIOR if "slope" in penalty.on else _STEP
     )

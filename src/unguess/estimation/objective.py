@@ -74,8 +74,9 @@ class Objective:
             rows[ABILITY, :size], rows[IN_GRID, :size], rows[:, size:] = ability, 1, 0
             return task(items[run], rows, self.places, *common)
 
-        runs = runs_of(len(items), min(len(items) * size // _CELLS_A_TASK, _MOST_TASKS))
-        return list(executor().nearby.map(traced, runs))
+        if (tasks := min(len(items) * size // _CELLS_A_TASK, _MOST_TASKS)) < 2:
+            return [traced(slice(None))]
+        return list(executor().nearby.map(traced, runs_of(len(items), tasks)))
 
 
 class Point:

@@ -36,7 +36,7 @@ def better_grid(point: Point, slack: float) -> Quadrature | None:
     longest_to_mean = packed.longest / packed.mean_length
     information = point.information_by_point / np.maximum(mass, 1e-12) * min(longest_to_mean, 4)
     stretch = point.population.by("standard", grid.points)
-    density = np.maximum(mass / grid.spacing, _normal_density(grid.points) * packed.n_persons)
+    density = np.maximum(mass, grid.normal_weights * packed.n_persons) / grid.spacing
     # A steep curve needs points around its own rise, even if it adds little information.
     steepest = np.where(density > 0.01, _steepest_rise(point) * stretch, 0)
     spacing = np.minimum(_spacing(information * stretch**2, density), 2 / np.maximum(steepest, 0.1))

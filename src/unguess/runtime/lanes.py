@@ -32,8 +32,8 @@ def widened(count: int) -> int:
 def aligned(rows: int, columns: int) -> Floats:
     """An empty array that starts on a cache line, so that no vector straddles two."""
     memory = np.empty(rows * columns + LANES)
-    start = -ctypes.addressof(ctypes.c_char.from_buffer(memory.data)) // 8 % LANES  # `.ctypes` is slower.
-    return memory[start : start + rows * columns].reshape(rows, columns)
+    start = -ctypes.addressof(ctypes.c_char.from_buffer(memory.data)) % (8 * LANES)  # `.ctypes` is slower.
+    return np.ndarray((rows, columns), float, memory, start)
 
 
 class _Lanes(types.Type):
