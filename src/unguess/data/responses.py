@@ -18,7 +18,7 @@ from unguess.runtime.executors import executor
 from unguess.runtime.notices import Notice
 
 # A part is one task for a thread. Its size depends on the data alone, never on the machine.
-_PART_RESPONSES = 2_000_000
+_PART_RESPONSES = 4_000_000
 _LEAST_TO_SPLIT = 100_000
 
 

@@ -1,6 +1,7 @@
 """Result tables: a value that does not exist is null, with its reason in `flags`."""
 
 from collections.abc import Mapping
+from itertools import accumulate, pairwise
 from typing import Any
 
 import numpy as np
@@ -19,7 +20,7 @@ def flagged(frame: pl.DataFrame, flags: Mapping[str, Mask]) -> pl.DataFrame:
     """Add each code to the `flags` of the rows that it marks, and put that column last."""
     # Rows share a few combinations of flags, so each is spelled out once.
     labels: list[str | None] = [None]
-    index = np.zeros(frame.height, np.intp)
+    index = np.zeros(frame.height, np.uint32)
     for code, mask in flags.items():
         if len(rows := np.flatnonzero(mask)):
             met, which = np.unique(index[rows], return_inverse=True)
@@ -28,11 +29,19 @@ def flagged(frame: pl.DataFrame, flags: Mapping[str, Mask]) -> pl.DataFrame:
     spelled = pl.Series("flags", labels, pl.String)
     if "flags" not in frame.columns:
         return frame.hstack([spelled[index]])
-    column, rows = frame["flags"].cast(pl.String).clone(), np.flatnonzero(index)
+    column, rows = frame["flags"].cast(pl.String).clone(), np.flatnonzero(index > 0)
     if len(rows):
         added = spelled[index[rows]]
         column.scatter(rows, (column[rows] + ";" + added).fill_null(added))
-    return frame.drop("flags").hstack([column])
+    return with_more(frame.drop("flags"), {"flags": column})
+
+
+def with_more(frame: pl.DataFrame, columns: Mapping[str, pl.Series]) -> pl.DataFrame:
+    """These columns are cut into the frame's chunks, or Polars would copy all of both into one."""
+    chunks = list(pairwise(accumulate(frame.to_series().chunk_lengths(), initial=0)))
+    return frame.hstack(
+        [pl.concat([one[start:stop] for start, stop in chunks]).alias(name) for name, one in columns.items()]
+    )
 
 
 def _column(name: str, values: Any) -> pl.Series:

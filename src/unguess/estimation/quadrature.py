@@ -18,7 +18,8 @@ _MOST_MASS_AT_AN_END = 2e-4
 
 def first_grid(objective: Objective, vector: Floats) -> Quadrature:
     packed, layout = objective.packed, objective.layout
-    reach = math.sqrt(2 * math.log(packed.n_persons * 2e3))
+    # On a short test posteriors are wide, and the outermost ones reach further.
+    reach = math.sqrt(2 * math.log(packed.n_persons * (2e3 if packed.is_long else 2e5)))
     places = np.linspace(-reach, reach, 15)
     population = layout.population_at(vector)
     answers = packed.item_counts[objective.used].sum(axis=1)

@@ -4,6 +4,8 @@ A Newton step warps the ability scale and moves the shared parameters, and every
 settles at its own peak on the warped scale. L-BFGS learns what that plain step still misses.
 """
 
+import math
+
 import numpy as np
 
 from unguess.estimation.curvature import Curvature
@@ -77,7 +79,10 @@ class Proposal:
 
 
 class Memory:
-    """Recent moves, each with the fall of the gradient and the change of the plain step that it brought."""
+    """Recent moves, each with the fall of the gradient and the change of the plain step that it brought.
+
+    The three are scaled so that the product of move and fall is 1.
+    """
 
     def __init__(self) -> None:
         self.last: tuple[Floats, Floats, Floats] | None = None
@@ -96,11 +101,9 @@ class Memory:
         if last is None:
             return step
         moved, near = proposal.vector - last[0], proposal.near(step)
-        taught, fall, change = np.array([moved, last[1] - point.gradient, step - last[2]]) * proposal.near(
-            moved
-        )
-        if taught @ fall > 0:
-            self.pairs = [*self.pairs[1 - _MEMORY :], (taught, fall, change)]
+        changes = np.array([moved, last[1] - point.gradient, step - last[2]]) * proposal.near(moved)
+        if (bend := changes[0] @ changes[1]) > 0:
+            self.pairs = [*self.pairs[1 - _MEMORY :], tuple(changes / math.sqrt(bend))]
         step = self._quasi_newton(proposal, near) if self.pairs else step
         return _hastened(proposal, step, moved * near)
 
@@ -109,10 +112,10 @@ class Memory:
         point, plain = proposal.point, proposal.plain
         gradient, step, shares = point.gradient * near, plain * near, []
         for moved, fall, change in reversed(self.pairs):
-            shares.append(moved @ gradient / (moved @ fall))
+            shares.append(moved @ gradient)
             gradient, step = gradient - shares[-1] * fall, step + shares[-1] * change
         for (moved, fall, _), share in zip(self.pairs, reversed(shares), strict=True):
-            step = step + moved * (share - fall @ step / (moved @ fall))
+            step = step + moved * (share - fall @ step)
         step = plain + _within_room(proposal, (step - plain) * near)
         # The plain step errs on the short side, so advice to halve it comes from stale memories.
         return step if step @ point.gradient > max(plain @ point.gradient, 0) / 2 else plain

@@ -108,8 +108,8 @@ class Scorer:
             return Grid((low - mean) / sd, (high - mean) / sd, int(size)).quadrature
 
         def most(by_item: Floats) -> Floats:
-            rest = max(len(by_item) - self.longest, 0)
-            return np.partition(by_item, min(rest, len(by_item) - 1), axis=0)[rest:].sum(axis=0)
+            rest = min(len(by_item) - self.longest, len(by_item) - 1)
+            return (np.partition(by_item, rest, axis=0)[rest:] if rest > 0 else by_item).sum(axis=0)
 
         # No posterior peaks where the prior pulls back harder than any answers could push.
         curve = self._informative.curve(self.population.ability(_PROBE))

@@ -171,7 +171,8 @@ class Calibration:
 
     def scored_parts(self, source: Any) -> Iterator[pl.DataFrame]:
         """The rows of `score`, a part at a time."""
-        cuts, one_test = self.reporting.cut_scores, takes_one_test(source, self.test_length)
+        cuts = self.reporting.cut_scores
+        one_test = cuts and takes_one_test(source, self.test_length)
         rows = PersonRows(
             self.scorer(source, self.reporting),
             self.reporting,

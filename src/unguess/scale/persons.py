@@ -54,9 +54,7 @@ class PersonRows:
             flags["coarse_grid"] = se < (high - low) / (size - 1) / 3
             se[flags["coarse_grid"]] = np.nan
 
-        raw_score = pl.Series(np.where(unanswered, np.nan, counted.raw_scores), nan_to_null=True).cast(
-            pl.Int64
-        )
+        raw_score = pl.Series(counted.raw_scores).scatter(np.flatnonzero(unanswered), None)
         columns: dict[str, Any] = {"id": part.ids} | ({} if part.group is None else {"group": part.group})
         columns |= {"n": counted.lengths, "raw_score": raw_score, **_scores(ability, se, self.reporting)}
         if self.mixture:

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from unguess.analysis.tailoring.analyses import Analysis
-from unguess.data.tables import flagged, table
+from unguess.data.tables import flagged, table, with_more
 from unguess.scale.calibration import Calibration
 from unguess.screening.check import check
 
@@ -26,11 +26,12 @@ _CUT_COLUMNS = {
 
 def person_table(tailored: Analysis, equated: Analysis, anchored: Analysis) -> pl.DataFrame:
     data, left = anchored.data, tailored.data.lengths
-    persons = _beside(anchored.persons, equated.scores).with_columns(
-        removed=data.lengths - left,
-        ability_tailored=tailored.scores["ability"],
-        ability_tailored_se=tailored.scores["ability_se"],
-    )
+    more = {
+        "removed": pl.Series(data.lengths - left),
+        "ability_tailored": tailored.scores["ability"],
+        "ability_tailored_se": tailored.scores["ability_se"],
+    }
+    persons = with_more(_beside(anchored.persons, equated.scores), more)
     flags = check(data).flags_beyond_scoring
     return flagged(persons, flags | {"all_removed": (left == 0) & (data.lengths > 0)})
 
@@ -71,11 +72,13 @@ def person_item_counts(analysis: Analysis, bars: int = 30) -> pl.DataFrame:
 
 
 def _beside(anchored: pl.DataFrame, equated: pl.DataFrame) -> pl.DataFrame:
-    return anchored.with_columns(
-        ability_equated=equated["ability"],
-        ability_equated_se=equated["ability_se"],
-        change=anchored["ability"] - equated["ability"],
-    ).select(pl.exclude("flags"), "flags")
+    more = {
+        "ability_equated": equated["ability"],
+        "ability_equated_se": equated["ability_se"],
+        "change": anchored["ability"] - equated["ability"],
+        "flags": anchored["flags"],
+    }
+    return with_more(anchored.drop("flags"), more)
 
 
 def _lowest_score(conversion: pl.DataFrame | None, column: str, cut: float) -> int | None:

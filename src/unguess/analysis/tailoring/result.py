@@ -1,6 +1,6 @@
 """The result of a tailored analysis."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property, partial
 from os import PathLike
@@ -71,8 +71,8 @@ class Tailoring:
     @cached_property
     def scale(self) -> Calibration:
         """The tailored difficulties, on which this cohort and later ones are scored."""
-        steps = self.steps
-        scale = self._scale(steps.fit, steps.scored, self.errors.tailored, remarks.scale_remarks(steps))
+        steps, said = self.steps, remarks.scale_remarks(self.steps)
+        scale = self._scale(steps.fit, steps.scored, self.errors.tailored, said, self._populations[1])
         return replace(scale, flags={**scale.flags, **remarks.item_flags(steps)})
 
     @cached_property
@@ -89,9 +89,7 @@ class Tailoring:
     @cached_property
     def equated(self) -> Analysis:
         """Step 3: the original analysis, moved so that the anchors' mean is their tailored mean."""
-        population = self.original.scale.population
-        moved = replace(population, mean=population.mean + self.steps.origin)
-        return self._untailored("origin-equated", self.steps.origin, moved)
+        return self._untailored("origin-equated", self.steps.origin)
 
     @cached_property
     def anchored(self) -> Analysis:
@@ -102,8 +100,17 @@ class Tailoring:
     def analyses(self) -> tuple[Analysis, ...]:
         return self.original, self.tailored, self.equated, self.anchored
 
-    def _untailored(self, name: str, origin: float, population: Population | None = None) -> Analysis:
-        original = self.steps.original
+    @cached_property
+    def _populations(self) -> list[Population]:
+        """Beside the original and the tailored items. Their passes are too short to share, so each has a thread."""
+        steps = self.steps
+        scales = (steps.original.fit, steps.original.difficulty), (steps.fit, steps.scored)
+        with running_on():
+            return list(executor().nearby.map(lambda one: fitting.population_beside(self.data, *one), scales))
+
+    def _untailored(self, name: str, origin: float) -> Analysis:
+        original, population = self.steps.original, self._populations[0]
+        population = replace(population, mean=population.mean + origin)
         fit, difficulty = original.fit, original.difficulty + origin
         said = fitting.remarks(self.data, fit, difficulty)
         scale = self._scale(fit, difficulty, self.errors.original, said, population)
@@ -116,11 +123,11 @@ class Tailoring:
         difficulty: Floats,
         variance: Floats,
         said: Iterable[Notice],
-        population: Population | None = None,
+        population: Population,
     ) -> Calibration:
         describe = partial(fitting.described, self.data, fit, difficulty, variance, tuple(said))
         with running_on():
-            scale = fitting.calibration(self.data, fit, difficulty, describe, population)
+            scale = fitting.calibration(self.data, fit, difficulty, population, describe)
         return replace(scale, reporting=self._reporting)
 
     @cached_property
@@ -140,8 +147,7 @@ class Tailoring:
     @cached_property
     def overview(self) -> pl.DataFrame:
         """For each analysis: the persons' mean, SD and error-corrected SD, and the total chi-square."""
-        with running_on():
-            return table(pl.DataFrame(list(executor().nearby.map(Analysis.summary, self.analyses))).to_dict())
+        return table(pl.DataFrame(_side_by_side(Analysis.summary, self.analyses)).to_dict())
 
     @cached_property
     def item_fit(self) -> pl.DataFrame:
@@ -150,7 +156,7 @@ class Tailoring:
 
     @cached_property
     def cumulative(self) -> pl.DataFrame:
-        return pl.concat(analysis.cumulative() for analysis in self.analyses[1:])
+        return pl.concat(_side_by_side(Analysis.cumulative, self.analyses[1:]))
 
     @cached_property
     def cuts(self) -> pl.DataFrame:
@@ -237,3 +243,10 @@ class Tailoring:
 
     def _repr_html_(self) -> str:
         return notebook_html(repr(self)[1:-1], self.notices, self.overview, self.items)
+
+
+def _side_by_side(task: Callable[[Analysis], Any], analyses: Sequence[Analysis]) -> list[Any]:
+    with running_on():
+        for analysis in analyses:
+            analysis.abilities  # noqa: B018  (scoring spreads over threads by itself, and more evenly)
+        return list(executor().nearby.map(task, analyses))

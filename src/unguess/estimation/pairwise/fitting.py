@@ -30,7 +30,8 @@ def fit_pairwise(data: Responses) -> Calibration:
     """Difficulties that sum to 0, with sandwich standard errors on first use."""
     require_pairable(data)
     fit, difficulty = estimate(data)
-    return calibration(data, fit, difficulty, partial(_details, data, fit, difficulty))
+    population = population_beside(data, fit, difficulty)
+    return calibration(data, fit, difficulty, population, partial(_details, data, fit, difficulty))
 
 
 def require_pairable(data: Responses) -> None:
@@ -65,17 +66,17 @@ def estimate(data: Responses) -> tuple[PairFit, Floats]:
     return fit, np.where(varying, placed(fit, pairs), np.nan)
 
 
-def calibration(
-    data: Responses,
-    fit: PairFit,
-    difficulty: Floats,
-    describe: Callable[[], Details],
-    population: Population | None = None,
-) -> Calibration:
-    """The items at these difficulties, and by default the normal population that fits the data best beside them."""
+def population_beside(data: Responses, fit: PairFit, difficulty: Floats) -> Population:
+    """The normal population that fits the data best with the items held at these difficulties."""
     parameters = ItemParameters.of(difficulty, chance=data.chance)
     unplaced = unbounded(data, fit) & ~parameters.usable
     scored = data.keep(~unplaced[data.item]) if unplaced.any() else data
+    return Problem(scored).solve(MODELS["rasch"], Priors(), anchors=parameters).population
+
+
+def calibration(
+    data: Responses, fit: PairFit, difficulty: Floats, population: Population, describe: Callable[[], Details]
+) -> Calibration:
     record = Record(
         "pairwise",
         fit.converged,
@@ -86,8 +87,8 @@ def calibration(
     return Calibration(
         "rasch",
         data.items,
-        parameters,
-        population or Problem(scored).solve(MODELS["rasch"], Priors(), anchors=parameters).population,
+        ItemParameters.of(difficulty, chance=data.chance),
+        population,
         record,
         data.item_counts,
         {"no_finite_estimate": unbounded(data, fit)},

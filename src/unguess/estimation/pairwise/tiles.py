@@ -19,7 +19,7 @@ from unguess.runtime.compiled import compiled
 Singles = NDArray[np.float32]
 
 # Smaller tiles would keep threads waiting for the interpreter lock.
-_CELLS, _LEAST_PERSONS = 120_000, 256
+_CELLS, _LEAST_PERSONS = 480_000, 256
 _SPARSE_SHARE, _SPARSE_ITEMS = 0.1, 200
 
 
