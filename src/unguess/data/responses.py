@@ -131,7 +131,8 @@ class Responses:
         responses = np.asarray(responses)
         if responses.dtype != bool or responses.shape != self.item.shape:
             raise InputError(f"The mask needs True or False for each of the {len(self.item):,} responses.")
-        offsets = np.concatenate([[0], np.cumsum(self.count_by_person(responses))])
+        offsets = np.zeros_like(self.offsets)
+        self.count_by_person(responses).cumsum(out=offsets[1:])
         sources = self._per_response(slice(None))
         kept: dict[str, Any] = {name: np.empty(offsets[-1], values.dtype) for name, values in sources.items()}
 

@@ -145,9 +145,12 @@ class Calibration:
 
     def abilities(self, data: Responses, method: str | None = None) -> Abilities:
         """Bare arrays, for further computing. Unlike `score`, they hold a value wherever a formula gives one."""
-        found = executor().map(self.scorer(data, self.reporting.changed(method)), bare_parts(data))
-        ability, se, p_guesser = map(np.concatenate, zip(*found, strict=True))
-        return Abilities(np.where(np.isinf(ability), np.nan, ability), se, p_guesser)
+        parts = executor().map(self.scorer(data, self.reporting.changed(method)), bare_parts(data))
+        found = Abilities(*np.empty((3, data.n_persons)))
+        for whole, pieces in zip(found, zip(*parts, strict=True), strict=True):
+            np.concatenate(pieces, out=whole)
+        found.ability[np.isinf(found.ability)] = np.nan
+        return found
 
     def score(
         self,

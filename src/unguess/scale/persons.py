@@ -85,7 +85,7 @@ class PersonRows:
             part.lengths == 0
         )
         flags["no_responses"] = flags.get("no_responses", False) | (unanswered & ~explained)
-        return table(columns, flags | {"no_finite_estimate": unbounded})
+        return table(columns, flags | {"no_finite_estimate": unbounded}).rechunk()
 
 
 def conversion_table(

@@ -62,9 +62,11 @@ class Analysis:
         if self.scale.reporting.method != "wle":
             return self.persons.select("ability", "ability_se")
         ability, se, _ = self.abilities
-        return table({"ability": ability, "ability_se": np.where(np.isnan(ability), np.nan, se)})
+        columns = {"ability": ability, "ability_se": np.where(np.isnan(ability), np.nan, se)}
+        return pl.DataFrame(columns, nan_to_null=True)
 
-    def summary(self) -> dict[str, Any]:
+    @cached_property
+    def overview(self) -> dict[str, Any]:
         """NaN stands for what does not exist, such as a corrected SD where the error exceeds the spread."""
         scored = ~np.isnan(self.abilities.ability)
         ability, se = self.abilities.ability[scored], self.abilities.se[scored]

@@ -1,8 +1,9 @@
 """The result of a tailored analysis."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass, replace
-from functools import cached_property, partial
+from functools import partial
+from operator import attrgetter, call
 from os import PathLike
 from typing import Any
 
@@ -26,6 +27,7 @@ from unguess.figures.notebook import notebook_html
 from unguess.figures.style import Figure
 from unguess.model.population import Population
 from unguess.runtime.arrays import Floats
+from unguess.runtime.caching import cached_property
 from unguess.runtime.executors import executor, running_on
 from unguess.runtime.notices import Notice, distinct
 from unguess.scale.calibration import Calibration
@@ -147,7 +149,7 @@ class Tailoring:
     @cached_property
     def overview(self) -> pl.DataFrame:
         """For each analysis: the persons' mean, SD and error-corrected SD, and the total chi-square."""
-        return table(pl.DataFrame(_side_by_side(Analysis.summary, self.analyses)).to_dict())
+        return table(pl.DataFrame([analysis.overview for analysis in self.analyses]).to_dict())
 
     @cached_property
     def item_fit(self) -> pl.DataFrame:
@@ -156,7 +158,7 @@ class Tailoring:
 
     @cached_property
     def cumulative(self) -> pl.DataFrame:
-        return pl.concat(_side_by_side(Analysis.cumulative, self.analyses[1:]))
+        return pl.concat(analysis.cumulative() for analysis in self.analyses[1:])
 
     @cached_property
     def cuts(self) -> pl.DataFrame:
@@ -218,8 +220,20 @@ class Tailoring:
             and {"samples": drawn.samples, "failed": drawn.failed, "statistics": drawn.statistics},
         )
 
+    def _work_ahead(self) -> None:
+        """Checks and scoring spread over threads by themselves. What follows from them takes a thread each."""
+        tasks = [
+            partial(attrgetter("persons"), self),
+            *(partial(attrgetter("overview", "items"), analysis) for analysis in self.analyses),
+            partial(attrgetter("cumulative", "conversion"), self),
+        ]
+        with running_on():
+            attrgetter("items", "anchored.persons", "anchored.abilities", "tailored.abilities")(self)
+            list(executor().nearby.map(call, tasks))
+
     def files(self) -> dict[str, Any]:
         """What `write` writes. None removes an earlier run's file."""
+        self._work_ahead()
         return {
             "items.csv": self.items,
             "persons.csv": self.persons,
@@ -243,10 +257,3 @@ class Tailoring:
 
     def _repr_html_(self) -> str:
         return notebook_html(repr(self)[1:-1], self.notices, self.overview, self.items)
-
-
-def _side_by_side(task: Callable[[Analysis], Any], analyses: Sequence[Analysis]) -> list[Any]:
-    with running_on():
-        for analysis in analyses:
-            analysis.abilities  # noqa: B018  (scoring spreads over threads by itself, and more evenly)
-        return list(executor().nearby.map(task, analyses))
