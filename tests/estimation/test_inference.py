@@ -134,3 +134,11 @@ def test_a_ceiling_at_1_costs_no_item_its_standard_errors(seed):
     assert (below == 0).any()
     assert below[below > 0].min() > 1e-9
     assert not items["flags"].str.contains("no_standard_error").any()
+
+
+def test_persons_who_do_not_differ_have_an_sd_of_zero():
+    # Everyone has six right, which is less spread than chance alone gives.
+    scores = np.random.default_rng(0).permuted(np.tile([0, 1], (300, 6)), axis=1)
+    fit = ug.fit(scores)
+    assert fit.ability_sd == fit.estimates["ability_sd"].value == fit.summary()["ability_sd"] == 0
+    assert "no_spread" in [notice.code for notice in fit.notices]

@@ -9,6 +9,7 @@ from unguess.estimation.information import Covariance, covariance
 from unguess.estimation.marginal import Problem, Solution
 from unguess.estimation.objective import Objective
 from unguess.estimation.optimiser import climb
+from unguess.model.population import reported_sd
 from unguess.model.presets import MODELS
 from unguess.runtime.arrays import Floats, Mask
 from unguess.scale.record import Z_95, Estimate
@@ -66,6 +67,10 @@ def shared_estimates(problem: Problem, solution: Solution, variances: Floats) ->
                 [value - Z_95 * se, value + Z_95 * se], layout.lower[place], layout.upper[place]
             )
             estimate = Estimate(value, se, float(low), float(high))
+        if name == "sd":
+            estimate = replace(
+                estimate, value=reported_sd(value), low=estimate.low and reported_sd(estimate.low)
+            )
         if name == "guesser_share":
             estimate = _guesser_share(solution, estimate.se)
         if name == "guess_slope":

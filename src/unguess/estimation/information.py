@@ -89,16 +89,13 @@ def _approximate(point: Point, moving: Mask) -> tuple[Floats, Floats]:
     """Each item's own information, less what not knowing the abilities costs it; to that, the
     uncertainty of the scale's origin, unit and shape. It needs time in proportion to the items."""
     curvature, curve, layout = Curvature(point, np.zeros(len(moving)), moving), point.curve, point.layout
-    stretch = point.population.by("standard", point.grid.points)
-    mass = np.maximum(point.sums.mass[: point.grid.size], 1e-12)
-    posterior_variance = 1 / (1 + point.information_by_point * stretch**2 / mass)
     derivatives, lost = (
         np.stack([curve.by(name) for name in layout.per_item], axis=1),
         np.zeros_like(curvature.own),
     )
     for counts, probability in ((point.wrongs, curve.wrong), (point.rights, curve.right)):
         bends = np.gradient(derivatives / probability[:, None], point.grid.points, axis=2)
-        lost += (bends * (counts * posterior_variance)[:, None]) @ bends.mT
+        lost += (bends * (counts * point.posterior_variance)[:, None]) @ bends.mT
 
     of_scale = np.linalg.inv(curvature.corner)
     # To first order in what is lost, which keeps every block positive definite.

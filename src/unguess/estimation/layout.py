@@ -12,7 +12,7 @@ import numpy as np
 
 from unguess.estimation.items import OWN
 from unguess.model.curves import Curve, ItemParameters
-from unguess.model.population import Population
+from unguess.model.population import LEAST_SD, Population
 from unguess.model.presets import Model
 from unguess.runtime.arrays import Floats, Mask
 
@@ -32,7 +32,7 @@ RANGES = {
     "guess_slope": Range(-8, 8, 0.5),
     "fade": Range(1, 200, 2),
     "mean": Range(-30, 30, 1),
-    "sd": Range(0.01, 30, 0.5),
+    "sd": Range(LEAST_SD, 30, 0.5),
     "skew": Range(-0.9, 0.9, 0.3),
     "guesser_share": Range(1e-12, 0.99, 0.1),
 }
@@ -120,8 +120,10 @@ class Layout:
         )
         return np.array([guess_slope, fade, self.model.guess_slope, self.model.fade is not None], float)
 
-    def curve_at(self, vector: Floats, ability: Floats) -> Curve:
-        (intercept, slope, floor, ceiling), shape = self.own_at(vector).T[..., None], self.shape_at(vector)
+    def curve_at(self, vector: Floats, ability: Floats, own: Floats | None = None) -> Curve:
+        """Of the items, or of other rows of `own` values."""
+        own = self.own_at(vector) if own is None else own
+        (intercept, slope, floor, ceiling), shape = own.T[..., None], self.shape_at(vector)
         return Curve(
             ability,
             slope,

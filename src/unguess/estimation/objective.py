@@ -116,6 +116,13 @@ class Point:
     def rights(self) -> Floats:
         return self.sums.counts[self.objective.used, 1, : self.grid.size]
 
+    @cached_property
+    def posterior_variance(self) -> Floats:
+        """Roughly, of a person near each point, in standard units."""
+        stretch = self.population.by("standard", self.grid.points)
+        mass = np.maximum(self.sums.mass[: self.grid.size], 1e-12)
+        return 1 / (1 + self.information_by_point * stretch**2 / mass)
+
     def likelihoods(self) -> Likelihoods:
         objective, share = self.objective, self.population.guesser_share
         table = blank_table(objective.used, self.grid.size, neutral=1.0, spare=share > 0)

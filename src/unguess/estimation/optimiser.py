@@ -7,7 +7,7 @@ import numpy as np
 
 from unguess.engine.grids import Quadrature
 from unguess.estimation.objective import Objective, Point
-from unguess.estimation.peaks import Search
+from unguess.estimation.peaks import Search, retried
 from unguess.estimation.quadrature import better_grid, first_grid
 from unguess.estimation.steps import Memory, Proposal
 from unguess.estimation.strays import Strays
@@ -60,7 +60,12 @@ def climb(
         boldest = memory.boldest(proposal)
         gain = max(proposal.gain, float(boldest @ point.gradient) / 2)
         if gain < tolerance:
-            return Climb(point, True, passes)
+            peak, (point, spent) = point, retried(point)
+            passes += spent
+            if point is peak:
+                return Climb(point, True, passes)
+            memory = Memory()
+            continue
         if rival is not None and _heading_for(rival, point, boldest):
             break
         for step in _bold_to_safe(boldest, proposal):

@@ -6,6 +6,13 @@ import numpy as np
 
 from unguess.runtime.arrays import Floats
 
+LEAST_SD = 0.01
+"""A fit that heads for an SD of 0 stops here, since scoring needs some spread."""
+
+
+def reported_sd(sd: float) -> float:
+    return 0.0 if sd == LEAST_SD else sd
+
 
 @dataclass(frozen=True)
 class Population:

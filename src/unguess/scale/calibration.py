@@ -20,7 +20,7 @@ from unguess.figures import curves as figures
 from unguess.figures.notebook import notebook_html
 from unguess.figures.style import Figure
 from unguess.model.curves import ITEM_PARAMETERS, ItemParameters
-from unguess.model.population import Population
+from unguess.model.population import Population, reported_sd
 from unguess.runtime.arrays import Floats, Integers, Mask
 from unguess.runtime.errors import InputError
 from unguess.runtime.executors import executor, running_on
@@ -69,7 +69,7 @@ class Calibration:
 
     @property
     def ability_sd(self) -> float | None:
-        return self.population.sd if self.parameters.usable.any() else None
+        return reported_sd(self.population.sd) if self.parameters.usable.any() else None
 
     @property
     def guesser_share(self) -> float | None:

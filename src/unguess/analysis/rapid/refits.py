@@ -7,7 +7,6 @@ import polars as pl
 
 from unguess.data.responses import Responses
 from unguess.data.tables import flagged, table
-from unguess.estimation.layout import RANGES
 from unguess.model.presets import named
 from unguess.runtime.arrays import Mask
 from unguess.scale.calibration import Calibration
@@ -49,8 +48,7 @@ def refit_table(pairs: Iterable[tuple[Calibration, Calibration]]) -> pl.DataFram
     schema = {"model": pl.String, "responses": pl.String, "converged": pl.Boolean, **numbers}
     frame = pl.DataFrame(rows, schema, orient="row")
     sd = frame["ability_sd"].to_numpy()
-    # Where the likelihood rises all the way to an SD of 0, the fit stops at a bound.
-    flags = {"no_spread": np.isclose(sd, RANGES["sd"].lower), "no_finite_estimate": np.isnan(sd)}
+    flags = {"no_spread": sd == 0, "no_finite_estimate": np.isnan(sd)}
     return flagged(frame.with_columns(pl.when(~pl.Series(flags["no_spread"])).then("ability_sd")), flags)
 
 
