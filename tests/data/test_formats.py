@@ -83,6 +83,20 @@ def test_unicode_is_never_taken_for_a_code_page(saved, encoding):
             assert ug.read(saved(text.encode(encoding))).ids.to_list() == ids
 
 
+def test_a_cell_of_two_lines_is_the_same_under_either_ending(saved, held_either_way):
+    assert ug.read(saved('id,a,b\r\n"Ann\r\nLee",1,0\r\nBo,0,1\r\n')).ids[0] == "Ann\nLee"
+
+
+def test_padding_with_zeros_is_no_encoding(saved):
+    assert ug.read(saved("id,a,b\nAnn\0\0,1,0\nBo\0\0\0,0,1\n")).raw_scores.tolist() == [1, 1]
+
+
+def test_a_line_in_another_encoding_is_named(saved):
+    text = "id,a,b\n" + "".join(f"Müller {number},1,0\n" for number in range(3000))
+    with pytest.raises(ug.InputError, match="line 3,002"):
+        ug.read(saved(text.encode() + "José,1,0\n".encode("cp1252")))
+
+
 def test_a_file_without_a_header_loses_no_person(exam, saved):
     data = ug.read(saved(exam.frame().write_csv(include_header=False)))
     assert data.ids.to_list() == exam.ids and data.items == tuple("12345678")

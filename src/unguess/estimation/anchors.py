@@ -65,7 +65,7 @@ def solve_anchored(
         if keep_drifted or held.sum() <= fewest or z.max() < critical:
             break
         held[z.argmax()], drifted[z.argmax()] = False, True
-    drift[drifted] = (solution.parameters(anchors.chance).difficulty - anchors.difficulty)[drifted]
+    drift[drifted] = solution.parameters(anchors.chance).difficulty[drifted] - anchors.difficulty[drifted]
     return solution, drift, drifted | (z >= critical)
 
 
@@ -75,4 +75,6 @@ def _displacement(solution: Solution) -> tuple[Floats, Floats]:
     limits = np.tile(HELD, (len(point.own), len(OWN), 1))
     limits[:, 0, [0, 1, 4]] = RANGES["intercept"]
     moved = point.settled(point.own, 1e-6, limits=limits)[0]
-    return (point.own[:, 0] - moved[:, 0]) / point.own[:, 1], point.heights(moved) - point.heights(point.own)
+    with np.errstate(invalid="ignore"):  # An anchor at infinity has no displacement.
+        shift = (point.own[:, 0] - moved[:, 0]) / point.own[:, 1]
+    return shift, point.heights(moved) - point.heights(point.own)

@@ -60,11 +60,10 @@ def climb(
         boldest = memory.boldest(proposal)
         gain = max(proposal.gain, float(boldest @ point.gradient) / 2)
         if gain < tolerance:
-            peak, (point, spent) = point, retried(point)
-            passes += spent
-            if point is peak:
-                return Climb(point, True, passes)
-            memory = Memory()
+            best, spent = retried(point)
+            if best is point:
+                return Climb(point, True, passes + spent)
+            point, passes, memory = best, passes + spent, Memory()
             continue
         if rival is not None and _heading_for(rival, point, boldest):
             break

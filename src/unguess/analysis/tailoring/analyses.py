@@ -66,7 +66,7 @@ class Analysis:
         return pl.DataFrame(columns, nan_to_null=True)
 
     @cached_property
-    def overview(self) -> dict[str, Any]:
+    def overview_row(self) -> dict[str, Any]:
         """NaN stands for what does not exist, such as a corrected SD where the error exceeds the spread."""
         scored = ~np.isnan(self.abilities.ability)
         ability, se = self.abilities.ability[scored], self.abilities.se[scored]

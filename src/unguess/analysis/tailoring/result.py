@@ -1,9 +1,9 @@
 """The result of a tailored analysis."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import asdict, dataclass, replace
 from functools import partial
-from operator import attrgetter, call
+from operator import call
 from os import PathLike
 from typing import Any
 
@@ -149,7 +149,7 @@ class Tailoring:
     @cached_property
     def overview(self) -> pl.DataFrame:
         """For each analysis: the persons' mean, SD and error-corrected SD, and the total chi-square."""
-        return table(pl.DataFrame([analysis.overview for analysis in self.analyses]).to_dict())
+        return table(pl.DataFrame([analysis.overview_row for analysis in self.analyses]).to_dict())
 
     @cached_property
     def item_fit(self) -> pl.DataFrame:
@@ -222,13 +222,17 @@ class Tailoring:
 
     def _work_ahead(self) -> None:
         """Checks and scoring spread over threads by themselves. What follows from them takes a thread each."""
-        tasks = [
-            partial(attrgetter("persons"), self),
-            *(partial(attrgetter("overview", "items"), analysis) for analysis in self.analyses),
-            partial(attrgetter("cumulative", "conversion"), self),
+
+        def finish(analysis: Analysis) -> object:
+            return analysis.overview_row, analysis.items
+
+        tasks: list[Callable[[], object]] = [
+            lambda: self.persons,
+            *(partial(finish, analysis) for analysis in self.analyses),
+            lambda: (self.cumulative, self.conversion),
         ]
         with running_on():
-            attrgetter("items", "anchored.persons", "anchored.abilities", "tailored.abilities")(self)
+            _ = self.items, self.anchored.persons, self.anchored.abilities, self.tailored.abilities
             list(executor().nearby.map(call, tasks))
 
     def files(self) -> dict[str, Any]:

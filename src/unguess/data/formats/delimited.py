@@ -70,7 +70,7 @@ def _lines(content: Content) -> Iterator[bytes]:
 
 def _top(content: Content, name: str) -> _Top:
     """The first rows, split at the separator under which most of them agree on a width."""
-    lines = [line.decode().replace("\r", "") for line in islice(_lines(content), TOP_ROWS)]
+    lines = [line.decode() for line in islice(_lines(content), TOP_ROWS)]
     text = "".join(lines)
     tops = [_split(lines, separator) for separator in _SEPARATORS[:-1] if separator in text]
     best = max(tops, key=_agreement, default=None)

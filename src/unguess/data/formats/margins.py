@@ -62,7 +62,7 @@ def tidied(sheet: Sheet, are_persons: Callable[[], bool] = lambda: False) -> She
     while sheet.frame.height > 1 and _is_labels(sheet.frame):
         message = f"The labels under the header, on {sheet.place(0)}, were left out."
         sheet = sheet.where(np.arange(sheet.frame.height) > 0).noting("label_row", message)
-    if sheet.frame.height > 1 and sheet.frame[-1, 0] == _FENCE:
+    if sheet.frame.height > 1 and mark_of(sheet.frame[-1, 0]) == _FENCE:
         sheet = sheet.where(np.arange(sheet.frame.height) < sheet.frame.height - 1)
     while sheet.frame.height > 1 and _closes_with_summary(sheet.frame):
         last = sheet.frame.height - 1

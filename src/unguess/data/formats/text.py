@@ -29,15 +29,21 @@ def utf8_of(path: Path) -> Content:
         if content[:2] == b"\x1f\x8b":
             content = gzip.decompress(content)
         if words := _beyond_ascii(content):
-            from chardet import detect
+            content = _decoded(content, words, path.name).encode()
+    return content[:].replace(b"\r\n", b"\n").replace(b"\r", b"\n") if _has_odd_returns(content) else content
 
-            encoding = detect(words, max_bytes=_TELLING, include_encodings=_UNICODE + _CODE_PAGES)["encoding"]
-            if encoding is None:
-                raise InputError(
-                    f"{path.name} is not text in a known encoding. Save it as CSV UTF-8 or as .xlsx."
-                )
-            content = str(content, encoding).encode()
-    return content[:].replace(b"\r\n", b"\n").replace(b"\r", b"\n") if _has_bare_return(content) else content
+
+def _decoded(content: Content, words: bytes, name: str) -> str:
+    from chardet import detect
+
+    encoding = detect(words, max_bytes=_TELLING, include_encodings=_UNICODE + _CODE_PAGES)["encoding"]
+    try:
+        return str(content, encoding or "utf-8")
+    except UnicodeDecodeError as error:
+        line = content[: error.start].count(b"\n") + 1
+        raise InputError(
+            f"{name} is not text in one known encoding (see line {line:,}). Save it as CSV UTF-8 or as .xlsx."
+        ) from None
 
 
 def filled_lines(content: Content) -> int:
@@ -53,14 +59,18 @@ def filled_lines(content: Content) -> int:
 def _beyond_ascii(content: Content) -> bytes:
     """The stretches that tell the encoding. In a whole answer file the marks would drown them."""
     signed = np.frombuffer(content, np.int8)
-    places = (step.start + at for step in steps(len(signed)) for at in np.flatnonzero(signed[step] <= 0))
+    least = int(b"\0" in content[:4])  # The zeros of UTF-16 count too.
+    places = (step.start + at for step in steps(len(signed)) for at in np.flatnonzero(signed[step] < least))
     eights = {max(0, at // 8 + side) for at in islice(places, _TELLING) for side in (-1, 0, 1)}
     return re.sub(rb"[\d,;\r\n]", b" ", b"".join(content[8 * at : 8 * at + 8] for at in sorted(eights)))
 
 
-def _has_bare_return(content: Content) -> bool:
+def _has_odd_returns(content: Content) -> bool:
+    """Polars drops the return at the end of a row, but not one that stands alone or within quotation marks."""
     if content.find(b"\r") < 0:
         return False
+    if content.find(b'"') >= 0:
+        return True
     text = np.frombuffer(content, np.uint8)
     pairs = ((text[step], text[1:][step]) for step in steps(len(text) - 1))
     return any(((this == ord("\r")) & (after != ord("\n"))).any() for this, after in pairs)
