@@ -53,7 +53,7 @@ def _numbered(column: pl.Series, seed: int = 0) -> Distinct:
             np.empty(len(column), np.min_scalar_type(null)),
             lambda step: physical[step].fill_null(null).to_numpy(),
         )
-        return _by_slot(slot, null + 1)
+        return _by_slot(slot, null + column.has_nulls())
     estimate = cast(int, column.to_physical().approx_n_unique())
     bits = (_SLOTS_A_VALUE * estimate + 1).bit_length()
     slot = np.empty(len(column), np.uint32)
@@ -72,6 +72,8 @@ def _by_slot(slot: Integers, slots: int) -> Distinct:
     first = np.full(slots, len(slot), np.uint32)
     for step in steps(len(slot)):
         np.minimum.at(first, slot[step], np.arange(step.start, step.stop, dtype=np.uint32))
+        if slots < step.stop - step.start and first.max() < len(slot):  # The items all come early.
+            break
     return _in_order(slot, first)
 
 

@@ -1,5 +1,6 @@
 """Scored responses, stored person by person so that memory follows the responses given."""
 
+import math
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
@@ -18,7 +19,7 @@ from unguess.runtime.executors import executor
 from unguess.runtime.notices import Notice
 
 # A part is one task for a thread. Its size depends on the data alone, never on the machine.
-_PART_RESPONSES = 4_000_000
+_PART_RESPONSES, _FEW_PARTS = 2_000_000, 6
 _LEAST_TO_SPLIT = 100_000
 
 
@@ -177,7 +178,9 @@ class Responses:
         if total < _LEAST_TO_SPLIT:
             return [(slice(0, self.n_persons), slice(0, total))]
         # Each part brings back a table as long as the items, which must stay small beside it.
-        count = 2 * -(-total // (2 * max(_PART_RESPONSES, 200 * self.n_items)))
+        wanted = total / max(_PART_RESPONSES, 200 * self.n_items)
+        # Once there are enough to share, they grow to twice the size, which spares work at their seams.
+        count = 2 * math.ceil(min(wanted, max(wanted / 2, _FEW_PARTS)) / 2)
         inner = np.searchsorted(self.offsets, np.arange(1, count) * total // count)
         ends = pairwise(sorted({0, *inner.tolist(), self.n_persons}))
         return [(slice(start, stop), slice(*self.offsets[[start, stop]].tolist())) for start, stop in ends]

@@ -60,7 +60,8 @@ def _beyond_ascii(content: Content) -> bytes:
     """The stretches that tell the encoding. In a whole answer file the marks would drown them."""
     signed = np.frombuffer(content, np.int8)
     least = int(b"\0" in content[:4])  # The zeros of UTF-16 count too.
-    places = (step.start + at for step in steps(len(signed)) for at in np.flatnonzero(signed[step] < least))
+    telling = (step for step in steps(len(signed), 2**20) if signed[step].min() < least)
+    places = (step.start + at for step in telling for at in np.flatnonzero(signed[step] < least))
     eights = {max(0, at // 8 + side) for at in islice(places, _TELLING) for side in (-1, 0, 1)}
     return re.sub(rb"[\d,;\r\n]", b" ", b"".join(content[8 * at : 8 * at + 8] for at in sorted(eights)))
 
