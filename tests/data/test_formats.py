@@ -59,6 +59,14 @@ def test_text_as_people_save_it(exam, saved, told, held_either_way, name, ending
 
 @pytest.mark.parametrize(
     ("name", "encoding"),
+    [("größe", "cp1252"), ("Иванов Пётр", "cp1251"), ("Łukasz Żółć", "utf-8"), ("田中", "utf-16")],
+)
+def test_names_survive_their_encoding(exam, saved, name, encoding):
+    assert ug.read(saved(exam.frame().write_csv().replace("p01", name).encode(encoding))).ids[0] == name
+
+
+@pytest.mark.parametrize(
+    ("name", "encoding"),
     [
         *((name, "cp1252") for name in ("Jörg Größe", "Müller", "François Lefèvre", "Søren")),
         ("Łukasz Żółć", "cp1250"),
