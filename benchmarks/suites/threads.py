@@ -7,12 +7,20 @@ from benchmarks.features import in_library
 from benchmarks.inputs import Exam
 from benchmarks.rows import MORE_ROUNDS, Row, Run, at_least
 
-_FEATURES = ("fit 2pl", "fit 3pl", "fit mixture", "standard errors", "score eap", "score wle", "tailor")
-_TOO_BRIEF = "fit rasch"
+_FEATURES = (
+    "fit rasch",
+    "fit 2pl",
+    "fit 3pl",
+    "fit mixture",
+    "standard errors",
+    "score eap",
+    "score wle",
+    "tailor",
+)
 
 
 def rows(run: Run) -> Iterator[Row]:
-    names = [name for name in (*_FEATURES, _TOO_BRIEF) if run.wants(name)]
+    names = [name for name in _FEATURES if run.wants(name)]
     exam = Exam(str(run.scratch), run.seed, run.size(500_000), 45)
     timed = partial(in_library, names, exam, 60 * run.patience)
     one, two = timed(1), timed(2)
@@ -21,6 +29,4 @@ def rows(run: Run) -> Iterator[Row]:
             measures[name].include(again)
     for name in names:
         ratio, missed = at_least(1.7, one[name], two[name])
-        if name == _TOO_BRIEF:
-            ratio, missed = ratio | {"Target": "none"}, ""
         yield Row(name, {"One thread": str(one[name]), "Two threads": str(two[name])} | ratio, missed)
