@@ -45,7 +45,7 @@ def test_a_mask_that_is_not_of_the_responses_is_refused(mask):
 def test_persons_are_alike_by_score_only_on_the_same_items(seed):
     _, scores, data = some_whole_and_some_not(seed)
     kind, traits = (
-        alike(data, by_score=True)[1],
+        alike(data, by_score=True).of_person,
         np.column_stack([np.isnan(scores), np.nansum(scores, axis=1)]),
     )
     np.testing.assert_array_equal(kind[:, None] == kind, (traits[:, None] == traits).all(axis=2))

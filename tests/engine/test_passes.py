@@ -22,8 +22,8 @@ def compare_with_matrix_products(scores, right):
     likelihoods = likelihoods_of(
         table_of(1 - right, right, used, 1.0), weights, used, data.lengths.max(), data.chance, 0
     )
-    first, kind = alike(data, by_score=False)
-    block, size = pack(data, first, kind), len(weights)
+    kinds = alike(data)
+    block, kind, size = pack(data, kinds), kinds.of_person, len(weights)
     sums = expect(block, likelihoods)
 
     joint = brute_force.log_likelihoods(scores, right) + np.log(weights)

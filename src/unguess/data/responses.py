@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import polars as pl
@@ -148,11 +148,17 @@ class Responses:
 
     def take(self, persons: Integers) -> Self:
         """These persons in this order; one may be taken more than once."""
-        lengths = self.lengths[persons]
+        lengths, responses = self.responses_of(persons)
         offsets = np.concatenate([[0], np.cumsum(lengths)])
-        responses = np.repeat(self.offsets[persons] - offsets[:-1], lengths) + np.arange(offsets[-1])
         taken: dict[str, Any] = self._per_person(persons) | {"given_ids": self.ids[persons]}
         return replace(self, offsets=offsets, **self._per_response(responses), **taken)
+
+    def responses_of(self, persons: Integers) -> tuple[Integers, Integers]:
+        """How many responses each of these persons gave, and where they all are."""
+        stops = self.offsets[1:][persons]
+        lengths = stops - self.offsets[:-1][persons]
+        places = (stops - lengths.cumsum()).repeat(lengths)
+        return lengths, places + np.arange(len(places))
 
     def parts(self) -> Iterator[Self]:
         """Consecutive runs of persons with about equally many responses, sharing this memory."""
@@ -167,6 +173,20 @@ class Responses:
                 **self._per_response(responses),
                 **self._per_person(persons),
             )
+
+    def piece(self, persons: slice = slice(None)) -> "Piece":
+        start, stop, _ = persons.indices(self.n_persons)
+        responses = slice(self.offsets[start], self.offsets[stop])
+        return Piece(
+            self.items,
+            self.chance,
+            self.offsets[start : stop + 1],
+            self.item[responses],
+            self.correct[responses],
+        )
+
+    def pieces(self) -> Iterator["Piece"]:
+        return (self.piece(persons) for persons, _ in self._runs)
 
     def over_runs(self, task: Callable[[slice, slice], Any]) -> list[Any]:
         """`task(persons, responses)` for the places of each part, on this machine's threads."""
@@ -199,6 +219,19 @@ class Responses:
         return (
             f"<Responses: {self.n_persons:,} persons, {self.n_items:,} items, {len(self.item):,} responses>"
         )
+
+
+class Piece(NamedTuple):
+    """A bare part whose offsets are still those of the whole. The thread that takes it numbers them anew."""
+
+    items: tuple[str, ...]
+    chance: Floats
+    offsets: NDArray[np.int64]
+    item: NDArray[np.uint16]
+    correct: Mask
+
+    def responses(self) -> Responses:
+        return Responses(self.items, self.chance, self.offsets - self.offsets[0], self.item, self.correct)
 
 
 @compiled

@@ -40,6 +40,16 @@ class Block(NamedTuple):
         return self._replace(sections=self.sections[run.start : run.stop + 1], offsets=self.offsets[run])
 
 
+class Kinds(NamedTuple):
+    """Persons who are alike."""
+
+    first: Integers
+    """The first person of each kind."""
+    weight: Floats
+    """How many persons each kind has."""
+    of_person: Integers
+
+
 def in_sections(responses: int, persons: int, items: int) -> bool:
     return responses > persons * max(LONG_TEST, items / 3)
 
@@ -48,47 +58,46 @@ def bare_parts(source: Any) -> Iterator[Responses]:
     return (part.bare() for part in source.parts())
 
 
-def alike(part: Responses, by_score: bool) -> tuple[Integers, Integers]:
-    """The first person of each kind, and the kind of each person.
+def alike(part: Responses, by_score: bool = False) -> Kinds:
+    """Persons are alike if they gave the same answers or, `by_score`, as many right answers to the same items.
 
-    Persons are alike if they gave the same answers or, `by_score`, as many right answers to the
-    same items. A kind is a sum of random 64-bit numbers, one for each answer, so the odds that a
-    part holds two kinds with one sum are below one in a billion.
+    A kind is a sum of random 64-bit numbers, one for each answer, so the odds that a part holds two
+    kinds with one sum are below one in a billion.
     """
     if not by_score and len(part.item) > _SELDOM_ALIKE * part.n_persons:
-        return np.arange(part.n_persons), np.arange(part.n_persons)
-    salt = _SALT[: part.n_items]
-    if by_score:
-        salt = salt[:, :1] + _SALT[-1] * np.array([0, 1], np.uint64)
-    answers = part.offsets, part.item, part.correct, salt
+        return Kinds(np.arange(part.n_persons), np.ones(part.n_persons), np.arange(part.n_persons))
+    answers = part.offsets, part.item, part.correct, (_SCORE_SALT if by_score else _SALT)[: part.n_items]
     slots = np.zeros(1 << (2 * part.n_persons).bit_length(), np.int32)
-    sums = np.empty(part.n_persons, np.uint64)
+    sums, weight = np.empty(part.n_persons, np.uint64), np.empty(part.n_persons)
     first, kind = np.empty((2, part.n_persons), np.int64)
-    return first[: _find_kinds(*answers, by_score, slots, sums, first, kind)], kind
+    kinds = _find_kinds(*answers, by_score, slots, sums, first, kind, weight)
+    return Kinds(first[:kinds], weight[:kinds].copy(), kind)
 
 
-def pack(part: Responses, first: Integers, kind: Integers) -> Block:
-    given = int(part.lengths[first].sum())
+def pack(part: Responses, kinds: Kinds) -> Block:
+    first = kinds.first
+    spans = np.empty((len(first), 2), np.int64)
+    spans[:, 0], spans[:, 1] = part.offsets[first], part.offsets[1:][first]
+    given = int((spans[:, 1] - spans[:, 0]).sum())
     width = _run_width(part, given)
     length = _RUNS_A_SECTION * max(width, 4) if in_sections(given, len(first), part.n_items) else part.n_items
-    starts = np.append(np.arange(0, part.n_items, length), part.n_items)
-    sections = np.column_stack([starts, np.zeros_like(starts)])
+    sections = np.array([(start, 0) for start in (*range(0, part.n_items, length), part.n_items)])
     run, place = np.divmod(np.arange(length), width)
-    most = min(given, (run[-1] + 1) * 3**width) if width > 1 else 0
+    runs = -(-length // width)
+    most = min(given, runs * 3**width) if width > 1 else 0
     longer = np.zeros((2 * length + most, 2 * width), np.int32)
-    patterns = np.empty((min(given, most * (len(starts) - 1)), 2), np.int32)
-    offsets, rows = np.empty((len(starts) - 1, len(first) + 1), np.int64), np.empty(given, np.int32)
-    spans = np.column_stack([part.offsets[first], part.offsets[first + 1]])
-    scratch = longer, np.empty((run[-1] + 1, 2**width), np.int32), np.empty(run[-1] + 1, np.uint64)
+    patterns = np.empty((min(given, most * (len(sections) - 1)), 2), np.int32)
+    offsets, rows = np.empty((len(sections) - 1, len(first) + 1), np.int64), np.empty(given, np.int32)
+    scratch = longer, np.empty((runs, 2**width), np.int32), np.empty(runs, np.uint64)
     _walk(spans, part.item, part.correct, run, place, *scratch, sections, patterns, offsets, rows)
     kept = patterns[: sections[-1, 1]].copy(), offsets, rows[: offsets[-1, -1]].copy()
-    return Block(sections, *kept, np.bincount(kind).astype(float))
+    return Block(sections, *kept, kinds.weight)
 
 
 def _run_width(part: Responses, given: int) -> int:
     """As wide as leaves several persons to each pattern, and the table in the processor's cache."""
-    steps = np.diff(part.item[:4096].astype(np.int32))
-    gaps = np.count_nonzero(steps > 1) / max(len(steps), 1)
+    early = part.item[:4096]
+    gaps = np.count_nonzero(early[1:] > early[:-1] + 1) / max(len(early) - 1, 1)
     if gaps > 0.7:
         return 1
     branching = min(2 + 4 * gaps, 3)
@@ -96,6 +105,8 @@ def _run_width(part: Responses, given: int) -> int:
 
 
 _SALT = np.random.default_rng(0).integers(2**64, size=(2**16, 2), dtype=np.uint64)
+# A right answer adds the same to every item's number.
+_SCORE_SALT = _SALT[:, :1] + _SALT[-1] * np.array([0, 1], np.uint64)
 
 
 @compiled
@@ -109,6 +120,7 @@ def _find_kinds(
     sums: Integers,
     first: Integers,
     kind: Integers,
+    weight: Floats,
 ) -> int:
     kinds, last_slot = 0, len(slots) - 1
     for person in range(len(kind)):
@@ -124,10 +136,12 @@ def _find_kinds(
         while slots[slot] and sums[slots[slot] - 1] != total:
             slot = (slot + 1) & last_slot
         if not slots[slot]:
-            first[kinds], sums[kinds] = person, total
+            first[kinds], sums[kinds], weight[kinds] = person, total, 0
             kinds += 1
             slots[slot] = kinds
         kind[person] = slots[slot] - 1
+    for person in range(len(kind)):
+        weight[np.uint64(kind[person])] += 1
     return kinds
 
 

@@ -78,6 +78,12 @@ class Quadrature:
     spacing: Floats
 
     @classmethod
+    def even(cls, reach: float, spacing: float) -> "Quadrature":
+        size = _filling_vectors(2 * reach / spacing + 1, 0)
+        step = 2 * reach / (size - 1)
+        return cls(step * np.arange(size) - reach, np.full(size, step))
+
+    @classmethod
     def following(cls, places: Floats, spacing: Floats, spare: int = 0) -> "Quadrature":
         """From the first of these places to the last, with at most this spacing at each.
 
@@ -114,7 +120,8 @@ class Quadrature:
 
     @cached_property
     def normal_weights(self) -> Floats:
-        weights = np.exp((np.min(self.points**2) - self.points**2) / 2) * self.spacing
+        squares = self.points**2
+        weights = np.exp((squares.min() - squares) / 2) * self.spacing
         return weights / weights.sum()
 
 

@@ -63,8 +63,9 @@ class Layout:
         """Where the `per_item` parameters are in a row of the loops over items."""
         self.wanted = np.array([*self.columns, *((*OWN, name).index(name) for name in self.of_curves)])
         """The same with `of_curves` after them; the shape comes after an item's own."""
-        self._own = np.column_stack(
-            [-items.slope * items.difficulty, items.slope, items.floor, items.ceiling]
+        self._own = np.array([-items.slope * items.difficulty, items.slope, items.floor, items.ceiling]).T
+        self._shape = np.array(
+            [items.guess_slope, items.fade, model.guess_slope, model.fade is not None], float
         )
         self.start = np.concatenate(
             [*self._own.T[self.columns], [self._start_of(name) for name in self.shared]]
@@ -72,8 +73,8 @@ class Layout:
         free = [self.has_floor if name == "floor" else ~anchored for name in self.per_item]
         self.free = np.concatenate([*free, np.ones(len(self.shared), bool)])
         lengths = [len(items)] * len(self.per_item) + [1] * len(self.shared)
-        ranges = np.repeat([RANGES[name] for name in (*self.per_item, *self.shared)], lengths, axis=0)
-        self.lower, self.upper, self.stride = ranges.T.copy()
+        ranges = np.array([RANGES[name] for name in (*self.per_item, *self.shared)]).T.repeat(lengths, axis=1)
+        self.lower, self.upper, self.stride = ranges
         self.lower[~self.free] = self.upper[~self.free] = self.start[~self.free]
 
     def _start_of(self, name: str) -> float:
@@ -114,11 +115,11 @@ class Layout:
 
     def shape_at(self, vector: Floats) -> Floats:
         """The guess slope and the fade, and whether each takes part."""
-        guess_slope, fade = (
-            vector[self.place(name)] if name in self.shared else getattr(self.items, name)
-            for name in ("guess_slope", "fade")
-        )
-        return np.array([guess_slope, fade, self.model.guess_slope, self.model.fade is not None], float)
+        shape = self._shape.copy()
+        for row, name in enumerate(("guess_slope", "fade")):
+            if name in self.shared:
+                shape[row] = vector[self.place(name)]
+        return shape
 
     def curve_at(self, vector: Floats, ability: Floats, own: Floats | None = None) -> Curve:
         """Of the items, or of other rows of `own` values."""

@@ -22,6 +22,8 @@ from unguess.runtime.arrays import Mask
 from unguess.runtime.errors import InputError
 from unguess.runtime.notices import counted, listed
 
+_NO_PARAMETERS = ItemParameters.of(np.nan)
+
 
 @dataclass(frozen=True, eq=False)
 class Solution:
@@ -37,7 +39,7 @@ class Solution:
     def diverged(self) -> bool:
         """The scale itself has no finite unit."""
         steps = self.unbounded & np.isfinite(self.point.own[:, 0])
-        return bool(steps.mean() > 0.5)
+        return 2 * int(np.count_nonzero(steps)) > len(steps)
 
     def spread(self, values: Any, otherwise: Any) -> Any:
         """Values for the items of the layout, among all the items of the data."""
@@ -48,8 +50,9 @@ class Solution:
 
     def parameters(self, chance: Any) -> ItemParameters:
         found = self.point.layout.items_at(self.point.vector)
-        neutral = ItemParameters.of(np.nan)
-        values = {name: self.spread(getattr(found, name), getattr(neutral, name)) for name in ITEM_PARAMETERS}
+        values = {
+            name: self.spread(getattr(found, name), getattr(_NO_PARAMETERS, name)) for name in ITEM_PARAMETERS
+        }
         if self.diverged:
             values["difficulty"][:] = np.nan
         return replace(found, **values, chance=chance)
@@ -90,7 +93,7 @@ class Problem:
         used = (packed.item_counts > 0).all(axis=1) | (anchored & packed.item_counts.any(axis=1))
         self._require(model, used, anchored)
 
-        items, population = starts.from_proportions(model, packed.item_counts[used], self.data.chance[used])
+        items, population = starts.from_proportions(model, packed, used, self.data.chance[used])
         if start is not None:
             items, population = starts.from_neighbour(model, (items, population), start[0][used], start[1])
         if anchors is not None:

@@ -29,7 +29,7 @@ _MOST_FOR_SINGLES = 100
 
 def missing_information(point: Point, source: Any) -> Floats:
     parts = executor().map(_of_part, bare_parts(source), _Scores.at(point))
-    return reduce(add, tracked(parts, "Standard errors", len(point.objective.packed.parts)))
+    return reduce(add, tracked(parts, "Standard errors", point.objective.packed.n_parts))
 
 
 class _Scores(NamedTuple):
@@ -76,8 +76,8 @@ class _Scores(NamedTuple):
 
 
 def _of_part(part: Responses, scores: _Scores) -> Floats:
-    first, kind = alike(part, scores.by_score)
-    block, size, share = pack(part, first, kind), len(scores.points), scores.guesser_share
+    kinds = alike(part, scores.by_score)
+    block, size, share = pack(part, kinds), len(scores.points), scores.guesser_share
     posterior = np.concatenate([found for _, found in posteriors(block, scores.likelihoods, among=size)])
     shared = [
         np.concatenate([sums[:, :size] for _, sums in person_sums(block, table)]) for table in scores.shared
@@ -91,9 +91,9 @@ def _of_part(part: Responses, scores: _Scores) -> Floats:
         return projected.T @ projected
 
     total = np.zeros((scores.by_item.shape[1] // 2 + len(shared) + bool(share),) * 2)
-    for start in range(0, len(first), _PERSONS_AT_ONCE):
+    for start in range(0, len(block.weight), _PERSONS_AT_ONCE):
         these = slice(start, start + _PERSONS_AT_ONCE)
-        columns, weight = scores.columns(part.take(first[these])), block.weight[these]
+        columns, weight = scores.columns(part.take(kinds.first[these])), block.weight[these]
         guesser, of_ability = (
             posterior[these, size] if share else np.zeros(len(weight)),
             posterior[these, :size],

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from unguess.engine.grids import Quadrature
+from unguess.estimation.curvature import Curvature
 from unguess.estimation.objective import Objective, Point
 from unguess.estimation.peaks import Search, retried
 from unguess.estimation.quadrature import better_grid, first_grid
@@ -22,6 +23,10 @@ MOST_PASSES = 500
 _FAR, _SLACK = 0.2, 1.3
 # A step onto a new grid may seem to lose this much, by the old grid's error.
 _LARGEST_GRID_ERROR = 0.02
+# Plain Newton steps go on while they are this short, and each leaves at most this share of its gain.
+_SHORT, _LEFT = 0.2, 0.05
+# Where more than this share of ability's variance stays unknown, the curvature misjudges what the SD can gain.
+_UNCERTAIN = 0.4
 
 
 class Climb(NamedTuple):
@@ -43,8 +48,12 @@ def climb(
     """
     layout = objective.layout
     tolerance *= max(1, np.count_nonzero(layout.free) / 100)
-    vector = np.clip(vector, layout.lower, layout.upper)
+    vector = vector.clip(layout.lower, layout.upper)
     point, passes = objective.at(vector, grid or first_grid(objective, vector)), 1
+    if objective.packed.by_score and point.posterior_variance @ point.grid.normal_weights < _UNCERTAIN:
+        point, converged, passes = _by_newton(point, tolerance)
+        if converged and (grid or not better_grid(point, 1)):
+            return Climb(point, True, passes)
     memory, strays, search = Memory(), Strays(), Search(point, tolerance)
 
     while passes < MOST_PASSES:
@@ -82,6 +91,22 @@ def climb(
         else:
             return Climb(point, gain < 10 * tolerance, passes)
     return Climb(point, False, passes)
+
+
+def _by_newton(point: Point, tolerance: float) -> Climb:
+    """Rasch has one peak and no ridge, so from a close start plain steps on one curvature reach it."""
+    layout, passes, before = point.layout, 1, np.inf
+    curvature = Curvature(point, np.zeros(len(point.vector)), layout.free)
+    while True:
+        columns, own, gain = curvature.solve(point.gradient)
+        quick = 0 <= gain < _LEFT * before
+        if not quick or gain < tolerance:
+            return Climb(point, quick, passes)
+        step = np.concatenate([own.ravel(), columns[: len(layout.shared)]]) * layout.free
+        vector = point.vector + step
+        if ((np.abs(step) > _SHORT) | (vector < layout.lower) | (vector > layout.upper)).any():
+            return Climb(point, False, passes)
+        point, passes, before = point.objective.at(vector, point.grid), passes + 1, gain
 
 
 def _bold_to_safe(boldest: Floats, proposal: Proposal) -> Iterator[Floats]:

@@ -1,32 +1,58 @@
 """Responses made ready for many passes, and kept wherever the executor works."""
 
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, reduce
+from itertools import chain
+from operator import add
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from unguess.data.responses import Responses
-from unguess.engine.blocks import LONG_TEST, Block, alike, bare_parts, in_sections, pack
+from unguess.data.responses import Piece, Responses
+from unguess.engine.blocks import LONG_TEST, Block, Kinds, alike, in_sections, pack
 from unguess.engine.passes import Likelihoods, Sums, expect
-from unguess.runtime.arrays import Floats
-from unguess.runtime.executors import executor
+from unguess.runtime.arrays import Floats, Integers, Mask
+from unguess.runtime.executors import Result, executor
 from unguess.runtime.lanes import LANES
 
 _FEW_PERSONS = 1000
+# A pass over so few responses is done before another thread has woken.
+_FEW_RESPONSES = 20_000
+_ONE_POINT = np.eye(LANES)[0]
 
 
-class _Part(NamedTuple):
-    block: Block
+class _Totals(NamedTuple):
     item_counts: Floats
     surplus: Floats
     n_persons: int
     longest: int
 
 
+class _Part(NamedTuple):
+    block: Block
+    totals: _Totals
+
+
+class _Few(NamedTuple):
+    """What is left of a part that has few kinds of person: one of each."""
+
+    lengths: Integers
+    item: Integers
+    correct: Mask
+    weight: Floats
+    item_counts: Integers
+
+
 @dataclass(frozen=True, eq=False)
 class Packed:
-    parts: Any
+    parts: Sequence[Any]
+    """Those that the executor holds."""
+    gathered: Sequence[_Part]
+    """The parts that shrank to few persons make one more, which is in this process."""
+    n_parts: int
+    """Of the data."""
+    by_score: bool
     item_counts: Floats
     """Wrong and right responses to each item."""
     surplus: Floats
@@ -37,19 +63,27 @@ class Packed:
     n_persons: int
     """Those with a response."""
     longest: int
-    by_score: bool
 
     @classmethod
     def of(cls, data: Any, by_score: bool) -> Self:
-        parts = executor().hold(_pack, [data.bare()] if _is_wide(data) else bare_parts(data), by_score)
-        counts, surplus, persons, longest = zip(*executor().map(_totals, parts), strict=True)
+        held = executor().hold(_pack, _pieces(data), by_score)
+        fetched = executor().fetch(_all_but_blocks, held)
+        few = [found for found in fetched if isinstance(found, _Few)]
+        parts = [part for part, found in zip(held, fetched, strict=True) if isinstance(found, _Totals)]
+        gathered = [_gathered(data, few)] if few else []
+        totals = [found for found in fetched if isinstance(found, _Totals)] + [
+            part.totals for part in gathered
+        ]
+        counts, surplus, persons, longest = zip(*totals, strict=True)
         return cls(
             parts,
-            np.sum(counts, axis=0),
-            np.sum(surplus, axis=0),
-            int(sum(persons)),
-            int(max(longest)),
+            gathered,
+            len(held),
             by_score,
+            reduce(add, counts),
+            reduce(add, surplus),
+            sum(persons),
+            max(longest),
         )
 
     @cached_property
@@ -61,33 +95,53 @@ class Packed:
         """Abilities are all but known."""
         return self.mean_length > LONG_TEST
 
+    def over_blocks(self, function: Callable[..., Result], *common: Any) -> Iterator[Result]:
+        held = executor().map(_on_block, self.parts, function, *common) if self.parts else ()
+        return chain(held, (function(part.block, *common) for part in self.gathered))
+
     def expect(self, likelihoods: Likelihoods) -> Sums:
-        return reduce(Sums.add, executor().map(_expect, self.parts, likelihoods))
+        return reduce(Sums.add, self.over_blocks(expect, likelihoods))
 
 
-def _is_wide(data: Any) -> bool:
-    """Each part tabulates every item again, which few persons do not repay. Threads then share one part."""
-    return (
-        isinstance(data, Responses)
-        and data.n_persons <= _FEW_PERSONS
-        and in_sections(len(data.item), data.n_persons, data.n_items)
-    )
+def _pieces(data: Any) -> Iterator[Piece]:
+    if not isinstance(data, Responses):
+        return (part.piece() for part in data.parts())
+    # Each part tabulates every item again, which few persons do not repay. Threads then share one part.
+    wide = data.n_persons <= _FEW_PERSONS and in_sections(len(data.item), data.n_persons, data.n_items)
+    return iter([data.piece()]) if wide else data.pieces()
 
 
-def _pack(part: Responses, by_score: bool) -> _Part:
-    block = pack(part, *alike(part, by_score))
+def _pack(piece: Piece, by_score: bool) -> _Part | _Few:
+    part = piece.responses()
+    kinds = alike(part, by_score)
+    if by_score and len(kinds.first) * len(part.item) <= _FEW_RESPONSES * part.n_persons:
+        lengths, kept = part.responses_of(kinds.first)
+        return _Few(lengths, part.item[kept], part.correct[kept], kinds.weight, part.item_counts)
+    return _part(part, kinds, part.item_counts if by_score else None)
+
+
+def _gathered(data: Any, few: list[_Few]) -> _Part:
+    *arrays, item_counts = zip(*few, strict=True)
+    lengths, item, correct, weight = map(np.concatenate, arrays)
+    kept = Responses(data.items, data.chance, np.concatenate([[0], lengths.cumsum()]), item, correct)
+    kinds = alike(kept, by_score=True)
+    kinds.weight[:] = np.bincount(kinds.of_person, weight)
+    return _part(kept, kinds, sum(item_counts))
+
+
+def _part(part: Responses, kinds: Kinds, item_counts: Any) -> _Part:
+    """`item_counts` are needed only where the kept persons do not give them."""
+    block, lengths = pack(part, kinds), part.offsets[kinds.first + 1] - part.offsets[kinds.first]
     # With every probability 1, a pass counts the answers.
-    flat = Likelihoods(np.ones((part.n_items, 2, LANES)), np.eye(LANES)[0], 0)
-    kept = expect(block, flat).counts[:, :, 0]
-    counts = part.item_counts.astype(float) if by_score else kept
-    return _Part(
-        block, counts, (counts - kept)[:, 1], int(np.count_nonzero(part.lengths)), part.lengths.max(initial=0)
-    )
+    kept = expect(block, Likelihoods(np.ones((part.n_items, 2, LANES)), _ONE_POINT, 0)).counts[:, :, 0]
+    counts = kept if item_counts is None else item_counts.astype(float)
+    persons, longest = int(kinds.weight @ (lengths > 0)), int(lengths.max(initial=0))
+    return _Part(block, _Totals(counts, (counts - kept)[:, 1], persons, longest))
 
 
-def _totals(part: _Part) -> tuple:
-    return part[1:]
+def _all_but_blocks(part: _Part | _Few) -> _Totals | _Few:
+    return part.totals if isinstance(part, _Part) else part
 
 
-def _expect(part: _Part, likelihoods: Likelihoods) -> Sums:
-    return expect(part.block, likelihoods)
+def _on_block(part: _Part, function: Callable[..., Result], *common: Any) -> Result:
+    return function(part.block, *common)

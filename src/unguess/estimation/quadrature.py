@@ -1,6 +1,7 @@
 """Chooses the grid of a fit, and a better one whenever the estimates outgrow it."""
 
 import math
+from typing import Any
 
 import numpy as np
 
@@ -14,14 +15,21 @@ _FARTHEST = 40.0
 # A curve with less slope than this, for each SD, is followed well enough by any grid.
 _GENTLE = 1.5
 _MOST_MASS_AT_AN_END = 2e-4
+# With few kinds of person and so small a table, more points cost less than placing them well.
+_FEW_CELLS = 6000
 
 
 def first_grid(objective: Objective, vector: Floats) -> Quadrature:
     packed, layout = objective.packed, objective.layout
     # On a short test posteriors are wide, and the outermost ones reach further.
     reach = math.sqrt(2 * math.log(packed.n_persons * (2e3 if packed.is_long else 2e5)))
-    places = np.linspace(-reach, reach, 15)
     population = layout.population_at(vector)
+    if packed.by_score and not packed.parts:
+        # A Rasch item informs by at most a quarter, and the normal density peaks at 0.4.
+        finest = _MARGIN * _spacing(packed.longest * population.sd**2 / 4, 0.4 * packed.n_persons)
+        if len(layout.items) * 2 * reach / finest < _FEW_CELLS:
+            return Quadrature.even(reach, finest)
+    places = np.linspace(-reach, reach, 15)
     answers = packed.item_counts[objective.used].sum(axis=1)
     taken = np.minimum(answers * (packed.longest / answers.sum()), 1)
     information = taken @ layout.curve_at(vector, population.ability(places)).information * population.sd**2
@@ -57,14 +65,14 @@ def _steepest_rise(point: Point) -> Floats:
     """For each point, the largest slope among the items whose difficulty is nearest to it."""
     (intercept, slope), steepest = point.own.T[:2], np.zeros(point.grid.size)
     rising = (np.abs(slope) * point.population.sd > _GENTLE) & np.isfinite(intercept)
-    nearest = np.searchsorted(
-        (point.ability[1:] + point.ability[:-1]) / 2, -intercept[rising] / slope[rising]
-    )
-    np.maximum.at(steepest, nearest, np.abs(slope[rising]))
+    if rising.any():
+        borders = (point.ability[1:] + point.ability[:-1]) / 2
+        nearest = borders.searchsorted(-intercept[rising] / slope[rising])
+        np.maximum.at(steepest, nearest, np.abs(slope[rising]))
     return steepest
 
 
-def _spacing(information: Floats, density: Floats) -> Floats:
+def _spacing(information: Any, density: Any) -> Any:
     """Keeps the error of all the persons near a point small together (see `grids`)."""
     return math.pi * np.sqrt(2 / np.log(100 + 400 * density + 10 * information) / (1 + information))
 

@@ -1,34 +1,78 @@
 """Where a fit starts."""
 
+import math
 from dataclasses import replace
+from functools import reduce
+from operator import add
 from typing import Any
 
 import numpy as np
 
+from unguess.engine.blocks import Block
+from unguess.engine.passes import person_sums
+from unguess.estimation.packed import Packed
 from unguess.model.curves import ITEM_PARAMETERS, ItemParameters
 from unguess.model.population import Population
 from unguess.model.presets import Model
-from unguess.runtime.arrays import Floats
+from unguess.runtime.arrays import Floats, Mask
+from unguess.runtime.lanes import LANES
+
+_CLEAR = 1.5
 
 
-def from_proportions(model: Model, counts: Floats, chance: Floats) -> tuple[ItemParameters, Population]:
+def from_proportions(
+    model: Model, packed: Packed, used: Mask, chance: Floats
+) -> tuple[ItemParameters, Population]:
     """Curves of one slope that give each item its observed proportion."""
+    counts = packed.item_counts[used]
     right = (counts[:, 1] + 0.5) / (counts.sum(axis=1) + 1)
     floor = _floors(model, right, chance)
     ceiling = 1 - (1 - right) / 10 if model.free_ceilings else 1
     fade = 15.0 if model.fade == "estimate" else model.fade or 1.0
-    lowest = floor if fade == 1 else 0
-    known = np.clip((right - lowest) / (ceiling - lowest), np.minimum(right, 0.04), 1 - 1e-6)
-    spread = 1 + float(np.mean(lowest)) * 1.5
-    # The logistic curve averaged over a normal population is again nearly logistic, but flatter.
-    intercept = np.log(known / (1 - known)) * np.sqrt(1 + 0.39 * spread**2)
+    lowest = floor * (fade == 1)
+    known = ((right - lowest) / (ceiling - lowest)).clip(np.minimum(right, 0.04), 1 - 1e-6)
+    measured = _from_raw_scores(packed, used, right) if packed.by_score else None
+    spread, flatter = measured or _assumed(lowest)
+    intercept = np.log(known / (1 - known)) * flatter
     slope, sd = (spread, 1.0) if model.free_slopes else (1.0, spread)
     items = ItemParameters.of(-intercept / slope, slope, floor, ceiling, chance)
     return replace(items, fade=fade), Population(sd=sd, guesser_share=0.05 * model.guessers)
 
 
+def _assumed(floor: Floats) -> tuple[float, float]:
+    """The SD of the logits, and how many times flatter a logistic curve is when averaged over them."""
+    spread = 1 + 1.5 * float(floor.mean())
+    return spread, math.sqrt(1 + 0.39 * spread**2)
+
+
+def _from_raw_scores(packed: Packed, used: Mask, right: Floats) -> tuple[float, float] | None:
+    """The same two, from how much more the raw scores vary than independent answers would.
+
+    Two items covary by about (SD / flatter)² times the product of their variances. The share of an
+    item's own variance that this leaves is 1 / flatter.
+    """
+    table, variance = np.zeros((len(used), 2, LANES)), right * (1 - right)
+    table[used, :, :3] = np.array([[-right, 1 - right], [variance] * 2, [variance**2] * 2]).T
+    observed, independent, all_pairs, own_pairs = reduce(add, packed.over_blocks(_moments, table))
+    # Every likelihood is level at an SD of 0, so a fit that began near there on a weak hint might never leave.
+    if observed < _CLEAR * independent or all_pairs < _CLEAR * own_pairs:
+        return None
+    shared = (observed - independent) / (all_pairs - own_pairs)
+    flatter = 1 / max(1 - shared * own_pairs / independent, 0.3)
+    return min(math.sqrt(shared) * flatter, 6), flatter
+
+
+def _moments(block: Block, table: Floats) -> Any:
+    """Summed over persons: the squared residual, the sum of the variances, its square, and the sum of their squares."""
+    moments = np.zeros(4)
+    for persons, sums in person_sums(block, table):
+        plain, squares = block.weight[persons] @ sums, block.weight[persons] @ sums**2
+        moments += squares[0], plain[1], squares[1], plain[2]
+    return moments
+
+
 def _floors(model: Model, right: Floats, chance: Floats) -> Any:
-    likely = np.nan_to_num(chance, nan=0.2)
+    likely = np.where(np.isnan(chance), 0.2, chance)
     match model.floor:
         case "chance":
             return chance

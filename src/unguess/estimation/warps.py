@@ -1,6 +1,6 @@
 """The ways in which all abilities can move at once."""
 
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -24,14 +24,19 @@ class Moves(NamedTuple):
 @lru_cache(maxsize=16)
 def tents(grid: Quadrature) -> tuple[Floats, Floats, Integers]:
     """Tent functions and their derivatives, each (tents, points); and the span of each."""
-    count, points = min(max(grid.size // 7, 5), _MOST_TENTS), grid.points
-    order = np.arange(count)
-    knots = np.rint(order * ((grid.size - 1) / (count - 1))).astype(int)
+    (knots, spans, before, after), points = _places(grid.size), grid.points
+    order = np.arange(len(knots))
     heights = np.maximum(1 - np.abs(np.interp(points, points[knots], order) - order[:, None]), 0)
-    before, after = _neighbours(np.arange(grid.size)).T
     slopes = (heights[:, after] - heights[:, before]) / (points[after] - points[before])
-    spans = _neighbours(knots)
-    return heights, slopes, (spans // LANES + (0, 1)) * LANES
+    return heights, slopes, spans
+
+
+@cache
+def _places(size: int) -> tuple[Integers, ...]:
+    """Among so many points: each tent's top and span, and the points before and after each point."""
+    count = min(max(size // 7, 5), _MOST_TENTS)
+    knots = np.rint(np.arange(count) * ((size - 1) / (count - 1))).astype(int)
+    return knots, (_neighbours(knots) // LANES + (0, 1)) * LANES, *_neighbours(np.arange(size)).T
 
 
 def _neighbours(values: Integers) -> Integers:

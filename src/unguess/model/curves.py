@@ -110,7 +110,7 @@ class Curve:
 
 
 def _odds(logit: Floats) -> Floats:
-    return np.exp(np.clip(logit, -LARGEST_LOGIT, LARGEST_LOGIT))
+    return np.exp(np.maximum(np.minimum(logit, LARGEST_LOGIT), -LARGEST_LOGIT))
 
 
 @dataclass(frozen=True, eq=False)
@@ -134,10 +134,9 @@ class ItemParameters:
         cls, difficulty: Any, slope: Any = 1, floor: Any = 0, ceiling: Any = 1, chance: Any = np.nan
     ) -> Self:
         """Parameters from arrays or single numbers; the defaults give the Rasch model."""
-        arrays: list[Any] = [
-            np.array(values, float)
-            for values in np.broadcast_arrays(slope, difficulty, floor, ceiling, chance)
-        ]
+        given = slope, difficulty, floor, ceiling, chance
+        shape = np.broadcast(*given).shape
+        arrays: list[Any] = [np.full(shape, values, float) for values in given]
         return cls(*arrays)
 
     def __len__(self) -> int:

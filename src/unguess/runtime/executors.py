@@ -31,6 +31,10 @@ class Executor:
         """Like `map`, but the results stay where they were made, to be the tasks of later calls."""
         return list(self.map(function, tasks, *common))
 
+    def fetch(self, function: Callable[[Any], Result], held: Sequence[Any]) -> list[Result]:
+        """Something small from each result of `hold`, which is not worth waking a thread for."""
+        return list(map(function, held))
+
     @property
     def nearby(self) -> "Executor":
         """For tasks that share this process's memory."""

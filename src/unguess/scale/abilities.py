@@ -74,8 +74,8 @@ class Scorer:
         by_score = (
             self.parameters.is_rasch and self.parameters.usable.all() and not self.population.guesser_share
         )
-        first, kind = alike(part, bool(by_score))
-        return pack(part, first, kind), kind
+        kinds = alike(part, bool(by_score))
+        return pack(part, kinds), kinds.of_person
 
     def posteriors(self, block: Block) -> tuple[Floats, Floats]:
         """Over `points`, for one who is no guesser; and the probability of being one."""

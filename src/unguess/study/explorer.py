@@ -47,8 +47,8 @@ class _Others:
     """Takes one answer out of a person's posterior, by dividing by its probability."""
 
     def __init__(self, data: Responses) -> None:
-        first, kind = alike(data, by_score=False)
-        self.block, self.person, self.correct = pack(data, first, kind), kind[data.person], data.correct
+        kinds = alike(data)
+        self.block, self.person, self.correct = pack(data, kinds), kinds.of_person[data.person], data.correct
         self.row = 2 * data.item.astype(np.intp) + data.correct
 
     def right(self, scorer: Scorer) -> Floats:

@@ -89,11 +89,13 @@ def predictions(
     for part in data.parts():
         own, start = held[start : start + len(part.item)], start + len(part.item)
         training, asked = part.keep(~own), part.keep(own)
-        first, kind = alike(training, by_score=False)
-        block, informed = pack(training, first, kind), training.lengths[asked.person] > 0
+        kinds = alike(training)
+        block, informed = pack(training, kinds), training.lengths[asked.person] > 0
         predicted = {}
         for label, scorer in scorers.items():
-            modelled = _predict(scorer, block, kind[asked.person], asked.item.astype(np.intp), predict)
+            modelled = _predict(
+                scorer, block, kinds.of_person[asked.person], asked.item.astype(np.intp), predict
+            )
             modelled = np.where(informed & ~np.isnan(modelled), modelled, proportion[asked.item])
             predicted[label] = np.clip(modelled, _LEAST_PROBABILITY, 1 - _LEAST_PROBABILITY)
         yield asked, predicted
