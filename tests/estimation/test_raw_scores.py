@@ -62,6 +62,6 @@ def test_the_short_way_ends_where_a_thorough_climb_from_afar_does(items, sd, see
 
 
 def test_a_weak_sign_of_spread_does_not_trap_the_fit_near_none():
-    """Few persons answered both items, and they agree on them, so the likelihood rises with the SD."""
-    scores = np.array([[1, 1], [0, 0]] * 2 + [[1, np.nan], [0, np.nan], [np.nan, 1], [np.nan, 0]] * 300)
-    assert ug.fit(scores).population.sd > 10
+    """The two persons who answered both items failed both, so the likelihood rises with the SD."""
+    patterns = [[0, np.nan], [np.nan, 0], [1, np.nan], [np.nan, 1], [0, 0]]
+    assert ug.fit(np.repeat(patterns, [25, 16, 3, 2, 2], axis=0)).population.sd > 10
