@@ -16,7 +16,21 @@ def test_the_covariance_inverts_the_numerical_hessian(model):
     made = ug.simulate(model, 1500, 12, ability_sd=1.5, guesser_share=0.2, seed=2)
     data = ug.read(brute_force.with_gaps(made.correct, 0.1), options=4)
     priors = Priors.chosen(difficulty_prior="normal(0,3)", ceiling_prior="beta(18,2)")
-    point = Problem(data).solve(named(model, "estimate" if model == "fading" else None), priors).point
+    assert_inverts_the_hessian(data, named(model, "estimate" if model == "fading" else None), priors)
+
+
+@pytest.mark.parametrize("model", ["rasch", "2pl-mixture"])
+def test_so_it_does_in_a_bank_with_a_constant_item_and_an_empty_row(model):
+    scores = ug.simulate(model, 5000, 61, ability_sd=1.5, guesser_share=0.2, seed=2).correct.astype(float)
+    scores[:, 0] = 1
+    random = np.random.default_rng(0)
+    scores[random.random(scores.shape).argsort(axis=1) >= random.integers(4, 7, (5000, 1))] = np.nan
+    scores[-1] = np.nan
+    assert_inverts_the_hessian(ug.read(scores, options=4), named(model), Priors())
+
+
+def assert_inverts_the_hessian(data, model, priors):
+    point = Problem(data).solve(model, priors).point
     layout, at = point.layout, point.objective.at
     hessian = [
         (at(point.vector - s, point.grid).gradient - at(point.vector + s, point.grid).gradient) / 2e-6

@@ -16,13 +16,15 @@ from unguess.engine.blocks import alike, bare_parts, pack
 from unguess.engine.passes import Likelihoods, person_sums, posteriors
 from unguess.engine.tables import table_of
 from unguess.estimation.objective import Point
-from unguess.runtime.arrays import Floats, Integers, Mask
+from unguess.estimation.outer import DenseOuter, SparseOuter
+from unguess.runtime.arrays import Floats, Mask
 from unguess.runtime.executors import executor
 from unguess.runtime.progress import tracked
 
 _PERSONS_AT_ONCE = 2048
 _NEGLIGIBLE_SHARE = 5e-5
-_MISSING = 2
+# Where nobody sees more than this share of the items, products are taken over the responses alone.
+_SPARSE_SHARE, _CELLS_AT_ONCE = 0.1, 1_000_000
 # Past this many responses a person, what is lost all but cancels the rest, and needs double precision.
 _MOST_FOR_SINGLES = 100
 
@@ -39,7 +41,7 @@ class _Scores(NamedTuple):
     points: Floats
     used: Mask
     by_item: Floats
-    """Shape (points, columns): for wrong and then right, each name's run of items; then a column of zeros."""
+    """As `outer` wants it."""
     shared: list[Floats]
     guesser_share: float
     by_score: bool
@@ -63,17 +65,6 @@ class _Scores(NamedTuple):
             point.likelihoods(), points, used, by_item, tables, population.guesser_share, packed.by_score
         )
 
-    def columns(self, persons: Responses) -> Integers:
-        """For each person and item parameter, where its score is among the persons' rows of `by_item`."""
-        half, answers = self.by_item.shape[1] // 2, np.full(persons.n_persons * persons.n_items, _MISSING)
-        answers[persons.person * persons.n_items + persons.item] = persons.correct
-        # Unlike indexing, `compress` keeps the rows whole, which spares `take` a copy at each use.
-        first = half * answers.reshape(-1, 1, persons.n_items).compress(self.used, axis=2)
-        own = first + np.arange(half).reshape(-1, first.shape[2])
-        np.minimum(own, 2 * half, out=own)
-        own += (2 * half + 1) * np.arange(len(own))[:, None, None]
-        return own.reshape(len(own), half)
-
 
 def _of_part(part: Responses, scores: _Scores) -> Floats:
     kinds = alike(part, scores.by_score)
@@ -82,35 +73,42 @@ def _of_part(part: Responses, scores: _Scores) -> Floats:
     shared = [
         np.concatenate([sums[:, :size] for _, sums in person_sums(block, table)]) for table in scores.shared
     ]
-    precision = scores.by_item.dtype
-
-    def variance_along(contrast: Floats, by_share: Floats, these: slice, columns: Integers) -> Floats:
-        own = (contrast.astype(precision) @ scores.by_item).take(columns)
-        more = [np.vecdot(contrast, sums[these]) for sums in shared] + [by_share] * bool(share)
-        projected = np.hstack([own, np.transpose(more)], dtype=precision) if more else own
-        return projected.T @ projected
-
     total = np.zeros((scores.by_item.shape[1] // 2 + len(shared) + bool(share),) * 2)
-    for start in range(0, len(block.weight), _PERSONS_AT_ONCE):
-        these = slice(start, start + _PERSONS_AT_ONCE)
-        columns, weight = scores.columns(part.take(kinds.first[these])), block.weight[these]
-        guesser, of_ability = (
-            posterior[these, size] if share else np.zeros(len(weight)),
-            posterior[these, :size],
-        )
-        if share:
-            between = np.sqrt(weight * guesser * (1 - guesser))
-            total += variance_along(
-                of_ability * between[:, None], -between / (share * (1 - share)), these, columns
-            )
-        within, found = np.sqrt(weight * (1 - guesser))[:, None], np.zeros(len(total))
-        for contrast in _polynomials(of_ability, scores.points):
-            term = variance_along(contrast * within, np.zeros(len(weight)), these, columns)
-            total += term
-            found += term.diagonal()
-            if (term.diagonal() <= _NEGLIGIBLE_SHARE * found).all():
-                break
+    seen, step = scores.likelihoods.longest / scores.used.sum(), _PERSONS_AT_ONCE
+    if sparse := seen <= _SPARSE_SHARE:
+        step = min(int(_CELLS_AT_ONCE / (seen * len(total)) ** 2) + 1, step)
+    outer_of = SparseOuter if sparse else DenseOuter
+    for start in range(0, len(block.weight), step):
+        these = slice(start, start + step)
+        outer = outer_of(part.take(kinds.first[these]), scores.used, scores.by_item, total)
+        guesser = posterior[these, size] if share else np.zeros(len(posterior[these]))
+        by_shared = [sums[these] for sums in shared]
+        _add(outer, posterior[these, :size], guesser, block.weight[these], by_shared, scores)
     return total
+
+
+def _add(
+    outer: DenseOuter | SparseOuter,
+    of_ability: Floats,
+    guesser: Floats,
+    weight: Floats,
+    shared: list[Floats],
+    scores: _Scores,
+) -> None:
+    share = scores.guesser_share
+
+    def along(contrast: Floats, by_share: Floats) -> Floats:
+        return outer.add(contrast, [np.vecdot(contrast, sums) for sums in shared] + [by_share] * bool(share))
+
+    if share:
+        between = np.sqrt(weight * guesser * (1 - guesser))
+        along(of_ability * between[:, None], -between / (share * (1 - share)))
+    within, found = np.sqrt(weight * (1 - guesser))[:, None], np.zeros(len(outer.total))
+    for contrast in _polynomials(of_ability, scores.points):
+        found += (term := along(contrast * within, np.zeros(len(weight))))
+        if (term <= _NEGLIGIBLE_SHARE * found).all():
+            break
+    outer.close()
 
 
 def _polynomials(posterior: Floats, points: Floats) -> Iterator[Floats]:
