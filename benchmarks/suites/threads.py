@@ -20,8 +20,13 @@ _FEATURES = (
 
 
 def rows(run: Run) -> Iterator[Row]:
-    names = [name for name in _FEATURES if run.wants(name)]
-    exam = Exam(str(run.scratch), run.seed, run.size(500_000), 45)
+    yield from _rows(run, _FEATURES, 500_000, "")
+    yield from _rows(run, ("fit rasch",), 1_000_000, ", 1,000,000 persons")
+
+
+def _rows(run: Run, features: tuple[str, ...], persons: int, suffix: str) -> Iterator[Row]:
+    names = [name for name in features if run.wants(name + suffix)]
+    exam = Exam(str(run.scratch), run.seed, run.size(persons), 45)
     timed = partial(in_library, names, exam, 60 * run.patience)
     one, two = timed(1), timed(2)
     for threads, measures in ((1, one), (2, two)) * MORE_ROUNDS:  # Every one of these ratios is close.
@@ -29,4 +34,6 @@ def rows(run: Run) -> Iterator[Row]:
             measures[name].include(again)
     for name in names:
         ratio, missed = at_least(1.7, one[name], two[name])
-        yield Row(name, {"One thread": str(one[name]), "Two threads": str(two[name])} | ratio, missed)
+        yield Row(
+            name + suffix, {"One thread": str(one[name]), "Two threads": str(two[name])} | ratio, missed
+        )

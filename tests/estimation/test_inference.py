@@ -24,7 +24,7 @@ def test_so_it_does_in_a_bank_with_a_constant_item_and_an_empty_row(model):
     scores = ug.simulate(model, 5000, 61, ability_sd=1.5, guesser_share=0.2, seed=2).correct.astype(float)
     scores[:, 0] = 1
     random = np.random.default_rng(0)
-    scores[random.random(scores.shape).argsort(axis=1) >= random.integers(4, 7, (5000, 1))] = np.nan
+    scores[random.random(scores.shape).argsort(axis=1) >= random.integers(4, 9, (5000, 1))] = np.nan
     scores[-1] = np.nan
     assert_inverts_the_hessian(ug.read(scores, options=4), named(model), Priors())
 

@@ -25,13 +25,13 @@ def in_two_booklets(scores):
     return scores
 
 
-@pytest.mark.parametrize(("gaps", "held", "gathered"), [(0, 0, 1), (2500, 1, 1), (6000, 2, 0)])
+@pytest.mark.parametrize(("gaps", "held", "gathered"), [(0, 0, True), (2500, 1, True), (6000, 2, False)])
 def test_parts_are_gathered_or_held_with_nobody_lost(gaps, held, gathered):
     scores = answers(6000, 30, 1)
     scores[:gaps] = brute_force.with_gaps(scores[:gaps], 0.2)
     scores[-1] = np.nan
     packed = Packed.of(ug.read(scores), by_score=True)
-    assert (len(packed.parts), len(packed.gathered), packed.n_persons) == (held, gathered, 5999)
+    assert (len(packed.parts), bool(packed.gathered), packed.n_persons) == (held, gathered, 5999)
     np.testing.assert_array_equal(packed.item_counts.T, [(scores == value).sum(axis=0) for value in (0, 1)])
 
     fit = ug.fit(scores)

@@ -4,7 +4,7 @@ Scores are smooth in ability, so the first few of each posterior's own orthogona
 all of that variance, and each adds one matrix product. More are taken until one adds nothing.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import reduce
 from operator import add
 from typing import Any, NamedTuple
@@ -16,15 +16,15 @@ from unguess.engine.blocks import alike, bare_parts, pack
 from unguess.engine.passes import Likelihoods, person_sums, posteriors
 from unguess.engine.tables import table_of
 from unguess.estimation.objective import Point
-from unguess.estimation.outer import DenseOuter, SparseOuter
-from unguess.runtime.arrays import Floats, Mask
+from unguess.estimation.outer import DenseOuter, Outer, SparseOuter
+from unguess.runtime.arrays import Floats, Integers, Mask
 from unguess.runtime.executors import executor
 from unguess.runtime.progress import tracked
 
-_PERSONS_AT_ONCE = 2048
+_PERSONS_AT_ONCE, _CELLS_AT_ONCE = 2048, 1_000_000
 _NEGLIGIBLE_SHARE = 5e-5
-# Where nobody sees more than this share of the items, products are taken over the responses alone.
-_SPARSE_SHARE, _CELLS_AT_ONCE = 0.1, 1_000_000
+# For one who saw at most this share of the items, products are taken over the responses alone.
+_SPARSE_SHARE = 0.1
 # Past this many responses a person, what is lost all but cancels the rest, and needs double precision.
 _MOST_FOR_SINGLES = 100
 
@@ -74,21 +74,27 @@ def _of_part(part: Responses, scores: _Scores) -> Floats:
         np.concatenate([sums[:, :size] for _, sums in person_sums(block, table)]) for table in scores.shared
     ]
     total = np.zeros((scores.by_item.shape[1] // 2 + len(shared) + bool(share),) * 2)
-    seen, step = scores.likelihoods.longest / scores.used.sum(), _PERSONS_AT_ONCE
-    if sparse := seen <= _SPARSE_SHARE:
-        step = min(int(_CELLS_AT_ONCE / (seen * len(total)) ** 2) + 1, step)
-    outer_of = SparseOuter if sparse else DenseOuter
-    for start in range(0, len(block.weight), step):
-        these = slice(start, start + step)
+    for outer_of, these in _batches(part.lengths[kinds.first] / scores.used.sum(), len(total)):
         outer = outer_of(part.take(kinds.first[these]), scores.used, scores.by_item, total)
-        guesser = posterior[these, size] if share else np.zeros(len(posterior[these]))
+        guesser = posterior[these, size] if share else np.zeros(len(these))
         by_shared = [sums[these] for sums in shared]
         _add(outer, posterior[these, :size], guesser, block.weight[these], by_shared, scores)
     return total
 
 
+def _batches(seen: Floats, parameters: int) -> Iterator[tuple[Callable[..., Outer], Integers]]:
+    """The persons, some at a time, by the share of the items that each has `seen`."""
+    sparse = seen <= _SPARSE_SHARE
+    fitting = int(_CELLS_AT_ONCE / (seen.max(where=sparse, initial=0) * parameters + 1) ** 2)
+    for outer_of, chosen, step in (
+        (SparseOuter, np.flatnonzero(sparse), min(fitting + 1, _PERSONS_AT_ONCE)),
+        (DenseOuter, np.flatnonzero(~sparse), _PERSONS_AT_ONCE),
+    ):
+        yield from ((outer_of, chosen[start : start + step]) for start in range(0, len(chosen), step))
+
+
 def _add(
-    outer: DenseOuter | SparseOuter,
+    outer: Outer,
     of_ability: Floats,
     guesser: Floats,
     weight: Floats,

@@ -57,7 +57,7 @@ def climb(
     memory, strays, search = Memory(), Strays(), Search(point, tolerance)
 
     while passes < MOST_PASSES:
-        progress.log.info("Fitting: pass %d, log-likelihood %.2f", passes, point.log_likelihood)
+        _tell(point, passes)
         proposal = Proposal(point, tolerance, strays.push(point))
         better = None if grid else better_grid(point, _SLACK if proposal.gain > max(_FAR, tolerance) else 1)
         if (higher := search.look(point, proposal.gain)) is not None:
@@ -94,7 +94,7 @@ def climb(
 
 
 def _by_newton(point: Point, tolerance: float) -> Climb:
-    """Rasch has one peak and no ridge, so from a close start plain steps on one curvature reach it."""
+    """A Rasch fit of well-measured persons mostly starts so close that plain steps on one curvature finish it."""
     layout, passes, before = point.layout, 1, np.inf
     curvature = Curvature(point, np.zeros(len(point.vector)), layout.free)
     while True:
@@ -106,7 +106,12 @@ def _by_newton(point: Point, tolerance: float) -> Climb:
         vector = point.vector + step
         if ((np.abs(step) > _SHORT) | (vector < layout.lower) | (vector > layout.upper)).any():
             return Climb(point, False, passes)
+        _tell(point, passes)
         point, passes, before = point.objective.at(vector, point.grid), passes + 1, gain
+
+
+def _tell(point: Point, passes: int) -> None:
+    progress.log.info("Fitting: pass %d, log-likelihood %.2f", passes, point.log_likelihood)
 
 
 def _bold_to_safe(boldest: Floats, proposal: Proposal) -> Iterator[Floats]:

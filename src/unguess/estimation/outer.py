@@ -40,7 +40,7 @@ class DenseOuter:
 
 
 class SparseOuter:
-    """For a bank of which each person sees little: a small product for each person, over all contrasts."""
+    """For persons who saw little of a bank: a small product for each person, over all contrasts."""
 
     def __init__(self, persons: Responses, used: Mask, by_item: Floats, total: Floats) -> None:
         half, items = by_item.shape[1] // 2, int(used.sum())
@@ -65,6 +65,9 @@ class SparseOuter:
         scores = np.stack(self.scores, axis=1, dtype=float)
         cells = self.places[:, :, None] * len(self.total) + self.places[:, None]
         np.add.at(self.total.ravel(), cells.ravel(), (scores.mT @ scores).ravel())
+
+
+Outer = DenseOuter | SparseOuter
 
 
 def _beside(own: Floats, shared: list[Floats]) -> Floats:

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, reduce
-from itertools import chain
 from operator import add
 from typing import Any, NamedTuple, Self
 
@@ -48,8 +47,8 @@ class _Few(NamedTuple):
 class Packed:
     parts: Sequence[Any]
     """Those that the executor holds."""
-    gathered: Sequence[_Part]
-    """The parts that shrank to few persons make one more, which is in this process."""
+    gathered: Block | None
+    """The parts that shrank to few persons make one more block, which is in this process."""
     n_parts: int
     """Of the data."""
     by_score: bool
@@ -68,12 +67,14 @@ class Packed:
     def of(cls, data: Any, by_score: bool) -> Self:
         held = executor().hold(_pack, _pieces(data), by_score)
         fetched = executor().fetch(_all_but_blocks, held)
-        few = [found for found in fetched if isinstance(found, _Few)]
-        parts = [part for part, found in zip(held, fetched, strict=True) if isinstance(found, _Totals)]
-        gathered = [_gathered(data, few)] if few else []
-        totals = [found for found in fetched if isinstance(found, _Totals)] + [
-            part.totals for part in gathered
+        large = [
+            (part, found) for part, found in zip(held, fetched, strict=True) if isinstance(found, _Totals)
         ]
+        parts, totals = [part for part, _ in large], [found for _, found in large]
+        gathered = None
+        if few := [found for found in fetched if isinstance(found, _Few)]:
+            gathered, their_totals = _gathered(data, few)
+            totals.append(their_totals)
         counts, surplus, persons, longest = zip(*totals, strict=True)
         return cls(
             parts,
@@ -96,8 +97,10 @@ class Packed:
         return self.mean_length > LONG_TEST
 
     def over_blocks(self, function: Callable[..., Result], *common: Any) -> Iterator[Result]:
-        held = executor().map(_on_block, self.parts, function, *common) if self.parts else ()
-        return chain(held, (function(part.block, *common) for part in self.gathered))
+        if self.parts:
+            yield from executor().map(_on_block, self.parts, function, *common)
+        if self.gathered:
+            yield function(self.gathered, *common)
 
     def expect(self, likelihoods: Likelihoods) -> Sums:
         return reduce(Sums.add, self.over_blocks(expect, likelihoods))

@@ -17,6 +17,8 @@ from unguess.model.presets import Model
 from unguess.runtime.arrays import Floats, Mask
 from unguess.runtime.lanes import LANES
 
+# Raw scores that vary less than this many times chance give too weak a hint to start from. Every
+# likelihood is level at an SD of 0, and a fit that began near there might never leave.
 _CLEAR = 1.5
 
 
@@ -54,8 +56,9 @@ def _from_raw_scores(packed: Packed, used: Mask, right: Floats) -> tuple[float, 
     table, variance = np.zeros((len(used), 2, LANES)), right * (1 - right)
     table[used, :, :3] = np.array([[-right, 1 - right], [variance] * 2, [variance**2] * 2]).T
     observed, independent, all_pairs, own_pairs = reduce(add, packed.over_blocks(_moments, table))
-    # Every likelihood is level at an SD of 0, so a fit that began near there on a weak hint might never leave.
-    if observed < _CLEAR * independent or all_pairs < _CLEAR * own_pairs:
+    if observed < _CLEAR * independent:
+        return None
+    if all_pairs < 1.5 * own_pairs:  # Hardly anyone answered two items.
         return None
     shared = (observed - independent) / (all_pairs - own_pairs)
     flatter = 1 / max(1 - shared * own_pairs / independent, 0.3)
