@@ -16,6 +16,7 @@ from unguess.runtime.caching import cached_property
 from unguess.runtime.compiled import compiled
 from unguess.runtime.errors import InputError
 from unguess.runtime.executors import executor
+from unguess.runtime.lanes import zeros_apart
 from unguess.runtime.notices import Notice
 
 # A part is one task for a thread. Its size depends on the data alone, never on the machine.
@@ -97,7 +98,7 @@ class Responses:
         """The same for the persons of each level, with shape (levels, items, 2). Level −1 is left out."""
 
         def count(persons: slice, _: slice) -> Integers:
-            counts = np.zeros((levels, 2, self.n_items), np.int32)
+            counts = zeros_apart(levels, 2, self.n_items, dtype=np.int32)
             _count_by_item(self.offsets[persons.start :], self.item, self.correct, level[persons], counts)
             return counts
 

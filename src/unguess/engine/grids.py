@@ -78,12 +78,6 @@ class Quadrature:
     spacing: Floats
 
     @classmethod
-    def even(cls, reach: float, spacing: float) -> "Quadrature":
-        size = _filling_vectors(2 * reach / spacing + 1, 0)
-        step = 2 * reach / (size - 1)
-        return cls(step * np.arange(size) - reach, np.full(size, step))
-
-    @classmethod
     def following(cls, places: Floats, spacing: Floats, spare: int = 0) -> "Quadrature":
         """From the first of these places to the last, with at most this spacing at each.
 
@@ -106,7 +100,7 @@ class Quadrature:
             first = place.astype(int)
             rise = 1 / (1 + np.exp(first - place)[:, None] * _ODDS_AHEAD)
             risen = steps.take(first[:, None] + np.arange(2 * _REACH)) * rise
-            points, slopes = passed[first] + risen.sum(axis=1), (risen * (1 - rise)).sum(axis=1)
+            points, slopes = passed[first] + risen.sum(axis=1), np.vecdot(risen, 1 - rise)
             unit = (high - low) / (points[-1] - points[0])
             return cls(low + (points - points[0]) * unit, slopes * unit * count / (size - 1))
 

@@ -14,7 +14,7 @@ from unguess.engine import loops
 from unguess.engine.blocks import LONG_TEST, Block
 from unguess.runtime.arrays import Floats, Integers
 from unguess.runtime.executors import executor, runs_of
-from unguess.runtime.lanes import LANES, aligned
+from unguess.runtime.lanes import LANES, aligned, zeros_apart
 
 _CELLS_IN_CACHE = 250_000
 _CELLS_A_STRETCH, _MOST_STRETCHES = 80_000, 8
@@ -62,7 +62,7 @@ def expect(block: Block, likelihoods: Likelihoods) -> Sums:
 
 def _by_products(block: Block, likelihoods: Likelihoods) -> Sums | None:
     table, shape = _rows(likelihoods.table), likelihoods.table.shape
-    work, mass, prior = _work(block, table), np.zeros((2, shape[2])), likelihoods.weights.reshape(1, -1)
+    work, mass, prior = _work(block, table), zeros_apart(2, shape[2]), likelihoods.weights.reshape(1, -1)
     counts, marginal = aligned(*work.shape), np.empty(len(block.weight))
     if not loops.by_products(*block, table, prior, work, counts, mass, aligned(1, shape[2]), marginal):
         return None

@@ -10,6 +10,7 @@ from unguess.engine.blocks import Block
 from unguess.engine.passes import person_sums
 from unguess.runtime.arrays import Floats
 from unguess.runtime.compiled import compiled
+from unguess.runtime.lanes import zeros_apart
 
 _ORDER = 8
 # Turns the values at _ORDER neighbouring points into a polynomial about their middle.
@@ -26,7 +27,13 @@ def highest_peaks(block: Block, table: Floats, offset: Floats, spacing: Floats) 
     position, information = np.full((2, len(block.weight)), np.nan)
     for persons, sums in person_sums(block, table):
         _peaks(
-            sums, offset, spacing, _TO_POLYNOMIAL, np.empty(_ORDER), position[persons], information[persons]
+            sums,
+            offset,
+            spacing,
+            _TO_POLYNOMIAL,
+            zeros_apart(_ORDER),
+            position[persons],
+            information[persons],
         )
     return position, information
 

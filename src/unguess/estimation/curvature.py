@@ -62,7 +62,7 @@ class Curvature:
     def solve(self, gradient: Floats) -> tuple[Floats, Floats, float]:
         """The Newton step in the columns, that in each item's own values, and the gain of the whole."""
         own = self.layout.runs(gradient).T.copy()
-        carried, alone = self.carried.reshape(own.size, -1), np.vecdot(self.own, own[:, None])
+        carried, alone = self.carried.reshape(own.size, -1), np.einsum("jkl,jl->jk", self.own, own)
         reduced = -(own.ravel() @ carried)
         reduced[: len(self.layout.shared)] += gradient[self.layout.split :]
         step = np.linalg.solve(self.corner, reduced)

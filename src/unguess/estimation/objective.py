@@ -22,7 +22,7 @@ from unguess.estimation.warps import ability_moves
 from unguess.model.curves import Curve
 from unguess.runtime.arrays import Floats, Integers, Mask
 from unguess.runtime.executors import executor, runs_of
-from unguess.runtime.lanes import aligned, widened
+from unguess.runtime.lanes import aligned, widened, zeros_apart
 
 # Items are shared among threads in runs of about this many table cells.
 _CELLS_A_TASK, _MOST_TASKS = 40_000, 8
@@ -139,7 +139,7 @@ class Point:
         """The information between each of an item's parameters and each of those moves."""
 
         def task(*arguments: Any) -> tuple[float, Floats]:
-            scratch, by_point = aligned(SCRATCH_ROWS, widened(size)), np.zeros((2, widened(size)))
+            scratch, by_point = aligned(SCRATCH_ROWS, widened(size)), zeros_apart(2, widened(size))
             arguments += scratch, by_point
             return linearise(*arguments), by_point[:, :size]
 
@@ -193,7 +193,7 @@ class Point:
         bounds, heights = objective.item_limits if limits is None else limits, np.full(len(own), -np.inf)
 
         def task(*arguments: Any) -> float:
-            arguments += (np.zeros((4, 5, 4)),)
+            arguments += (zeros_apart(4, 5, 4),)
             return settle(*arguments)
 
         given = own, shape, self.sums.counts, objective.penalty.table, centre, bounds, objective.surplus

@@ -120,7 +120,7 @@ def _pack(piece: Piece, by_score: bool) -> _Part | _Few:
     if by_score and len(kinds.first) * len(part.item) <= _FEW_RESPONSES * part.n_persons:
         lengths, kept = part.responses_of(kinds.first)
         return _Few(lengths, part.item[kept], part.correct[kept], kinds.weight, part.item_counts)
-    return _part(part, kinds, part.item_counts if by_score else None)
+    return _part(part, kinds, part.item_counts, by_score)
 
 
 def _gathered(data: Any, few: list[_Few]) -> _Part:
@@ -129,17 +129,17 @@ def _gathered(data: Any, few: list[_Few]) -> _Part:
     kept = Responses(data.items, data.chance, np.concatenate([[0], lengths.cumsum()]), item, correct)
     kinds = alike(kept, by_score=True)
     kinds.weight[:] = np.bincount(kinds.of_person, weight)
-    return _part(kept, kinds, sum(item_counts))
+    return _part(kept, kinds, sum(item_counts), by_score=True)
 
 
-def _part(part: Responses, kinds: Kinds, item_counts: Any) -> _Part:
-    """`item_counts` are needed only where the kept persons do not give them."""
-    block, lengths = pack(part, kinds), part.offsets[kinds.first + 1] - part.offsets[kinds.first]
-    # With every probability 1, a pass counts the answers.
-    kept = expect(block, Likelihoods(np.ones((part.n_items, 2, LANES)), _ONE_POINT, 0)).counts[:, :, 0]
-    counts = kept if item_counts is None else item_counts.astype(float)
+def _part(part: Responses, kinds: Kinds, item_counts: Any, by_score: bool) -> _Part:
+    block, lengths = pack(part, kinds), part.lengths[kinds.first]
+    counts, surplus = item_counts.astype(float), np.zeros(part.n_items)
+    if by_score:  # With every probability 1, a pass counts the kept persons' answers.
+        flat = Likelihoods(np.ones((part.n_items, 2, LANES)), _ONE_POINT, 0)
+        surplus = counts[:, 1] - expect(block, flat).counts[:, 1, 0]
     persons, longest = int(kinds.weight @ (lengths > 0)), int(lengths.max(initial=0))
-    return _Part(block, _Totals(counts, (counts - kept)[:, 1], persons, longest))
+    return _Part(block, _Totals(counts, surplus, persons, longest))
 
 
 def _all_but_blocks(part: _Part | _Few) -> _Totals | _Few:

@@ -5,9 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from unguess.engine.grids import MOST_POINTS, Quadrature
+from unguess.engine.grids import MOST_POINTS, Grid, Quadrature
 from unguess.estimation.objective import Objective, Point
 from unguess.runtime.arrays import Floats
+from unguess.runtime.lanes import widened
 
 # A new grid is this much finer than needed, so that it lasts while slopes still grow.
 _MARGIN = 0.88
@@ -27,8 +28,9 @@ def first_grid(objective: Objective, vector: Floats) -> Quadrature:
     if packed.by_score and not packed.parts:
         # A Rasch item informs by at most a quarter, and the normal density peaks at 0.4.
         finest = _MARGIN * _spacing(packed.longest * population.sd**2 / 4, 0.4 * packed.n_persons)
-        if len(layout.items) * 2 * reach / finest < _FEW_CELLS:
-            return Quadrature.even(reach, finest)
+        size = widened(math.ceil(2 * reach / finest) + 1)
+        if size * len(layout.items) < _FEW_CELLS and size <= MOST_POINTS:
+            return Grid(-reach, reach, size).quadrature
     places = np.linspace(-reach, reach, 15)
     answers = packed.item_counts[objective.used].sum(axis=1)
     taken = np.minimum(answers * (packed.longest / answers.sum()), 1)

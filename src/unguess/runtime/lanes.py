@@ -6,6 +6,7 @@ LLVM maps the operations to whatever vector instructions the machine has.
 """
 
 import ctypes
+import math
 import operator
 from collections.abc import Callable
 from functools import partial
@@ -22,6 +23,8 @@ from unguess.runtime.arrays import Floats
 LANES = 8
 """Tables are padded to a multiple of this many columns."""
 
+_GUARD = 32
+
 VECTOR = ir.VectorType(ir.DoubleType(), LANES)
 
 
@@ -34,6 +37,11 @@ def aligned(rows: int, columns: int) -> Floats:
     memory = np.empty(rows * columns + LANES)
     start = -ctypes.addressof(ctypes.c_char.from_buffer(memory.data)) % (8 * LANES)  # `.ctypes` is slower.
     return np.ndarray((rows, columns), float, memory, start)
+
+
+def zeros_apart(*shape: int, dtype: type = float) -> Any:
+    """For what a loop writes often. Small arrays lie side by side, and threads would fight over a cache line."""
+    return np.zeros(math.prod(shape) + 2 * _GUARD, dtype)[_GUARD:-_GUARD].reshape(shape)
 
 
 class _Lanes(types.Type):
