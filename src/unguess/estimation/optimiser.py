@@ -50,7 +50,9 @@ def climb(
     tolerance *= max(1, np.count_nonzero(layout.free) / 100)
     vector = vector.clip(layout.lower, layout.upper)
     point, passes = objective.at(vector, grid or first_grid(objective, vector)), 1
-    if objective.packed.by_score and point.posterior_variance @ point.grid.normal_weights < _UNCERTAIN:
+    # On a long test, settling each item takes fewer passes than plain Newton steps.
+    short_rasch = objective.packed.by_score and not objective.packed.is_long
+    if short_rasch and point.posterior_variance @ point.grid.normal_weights < _UNCERTAIN:
         point, converged, passes = _by_newton(point, tolerance)
         if converged and (grid or not better_grid(point, 1)):
             return Climb(point, True, passes)
