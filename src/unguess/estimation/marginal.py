@@ -39,7 +39,7 @@ class Solution:
     def diverged(self) -> bool:
         """The scale itself has no finite unit."""
         steps = self.unbounded & np.isfinite(self.point.own[:, 0])
-        return 2 * int(np.count_nonzero(steps)) > len(steps)
+        return bool(steps.mean() > 0.5)
 
     def spread(self, values: Any, otherwise: Any) -> Any:
         """Values for the items of the layout, among all the items of the data."""

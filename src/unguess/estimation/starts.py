@@ -10,12 +10,12 @@ import numpy as np
 
 from unguess.engine.blocks import Block
 from unguess.engine.passes import person_sums
+from unguess.engine.tables import table_of
 from unguess.estimation.packed import Packed
 from unguess.model.curves import ITEM_PARAMETERS, ItemParameters
 from unguess.model.population import Population
 from unguess.model.presets import Model
 from unguess.runtime.arrays import Floats, Mask
-from unguess.runtime.lanes import LANES
 
 # Raw scores that vary less than this many times chance give too weak a hint to start from. Every
 # likelihood is level at an SD of 0, and a fit that began near there might never leave.
@@ -53,8 +53,9 @@ def _from_raw_scores(packed: Packed, used: Mask, right: Floats) -> tuple[float, 
     Two items covary by about (SD / flatter)² times the product of their variances. The share of an
     item's own variance that this leaves is 1 / flatter.
     """
-    table, variance = np.zeros((len(used), 2, LANES)), right * (1 - right)
-    table[used, :, :3] = np.array([[-right, 1 - right], [variance] * 2, [variance**2] * 2]).T
+    variance = right * (1 - right)
+    if_wrong, if_right = (np.array([answer - right, variance, variance**2]).T for answer in (0, 1))
+    table = table_of(if_wrong, if_right, used)
     observed, independent, all_pairs, own_pairs = reduce(add, packed.over_blocks(_moments, table))
     if observed < _CLEAR * independent:
         return None

@@ -110,7 +110,7 @@ class Curve:
 
 
 def _odds(logit: Floats) -> Floats:
-    return np.exp(np.maximum(np.minimum(logit, LARGEST_LOGIT), -LARGEST_LOGIT))
+    return np.exp(np.clip(logit, -LARGEST_LOGIT, LARGEST_LOGIT))
 
 
 @dataclass(frozen=True, eq=False)
