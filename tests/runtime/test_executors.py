@@ -1,5 +1,6 @@
 import threading
-from itertools import count
+from itertools import count, islice
+from operator import call
 
 import pytest
 from hypothesis import given
@@ -20,6 +21,26 @@ def test_tasks_run_side_by_side_and_their_own_tasks_in_turn():
     both = threading.Barrier(2, timeout=60)
     found = Threads(2).map(lambda _: (both.wait(), type(executor())), range(2))
     assert sorted(found) == [(0, Executor), (1, Executor)]
+
+
+@given(st.integers(0, 30), st.integers(2, 4))
+def test_an_error_is_raised_in_its_turn(place, threads):
+    found = Threads(threads).map(lambda task: 1 // (task - place), range(40))
+    assert len(list(islice(found, place))) == place
+    with pytest.raises(ZeroDivisionError):
+        next(found)
+
+
+def test_threads_come_back_for_a_stream_that_has_paused():
+    both, begun = threading.Barrier(2, timeout=60), threading.Semaphore(0)
+
+    def stream():
+        yield from (begun.release, begun.release)
+        assert begun.acquire(timeout=60)
+        assert begun.acquire(timeout=60)
+        yield from (both.wait, both.wait)
+
+    assert sorted(list(Threads(2).map(call, stream()))[2:]) == [0, 1]
 
 
 def test_an_endless_stream_is_read_only_a_little_ahead():

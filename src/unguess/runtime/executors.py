@@ -6,10 +6,9 @@ Results always come back in the order of the tasks, so sums do not depend on the
 import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar, copy_context
-from dataclasses import dataclass
 from functools import cache, cached_property, partial
 from itertools import chain, islice
 from threading import Lock
@@ -56,36 +55,71 @@ class Threads(Executor):
             yield from super().map(function, chain(first, remaining), *common)
             return
         # Only a few tasks wait at a time, so a stream of blocks is never all in memory.
-        waiting: deque[_Task] = deque()
-        pool = _pool(self.count - 1, os.getpid())
+        queue = _Queue(self.count - 1)
         for task in chain(first, remaining):
-            work = partial(function, task, *common)
-            waiting.append(_Task(work, pool.submit(work)))
-            if len(waiting) > 4 * self.count:
-                yield _first_result(waiting)
-        while waiting:
-            yield _first_result(waiting)
+            queue.put(_Task(partial(function, task, *common)))
+            if len(queue.waiting) > 4 * self.count:
+                yield queue.first_result()
+        while queue.waiting:
+            yield queue.first_result()
 
 
-@dataclass
 class _Task:
-    work: Callable[[], Any]
-    future: Future[Any]
+    """Lighter than a future, whose upkeep would hold the interpreter while other threads wait for it."""
+
+    def __init__(self, work: Callable[[], Any]) -> None:
+        self.work, self.unfinished = work, Lock()
+        self.error: Exception | None = None
+        self.unfinished.acquire()
+
+    def run(self) -> None:
+        work_serially()
+        try:
+            self.value = self.work()
+        except Exception as error:  # It is raised in its turn.
+            self.error = error
+        finally:
+            self.unfinished.release()
+
+    def result(self) -> Any:
+        with self.unfinished:
+            if self.error is not None:
+                raise self.error
+            return self.value
 
 
-def _first_result(waiting: deque[_Task]) -> Any:
-    """The calling thread is one of the workers: rather than sleep, it takes tasks that none has begun."""
-    for task in waiting:
-        if waiting[0].future.done():
-            break
-        if task.future.cancel():
-            task.future, context = Future(), copy_context()
-            context.run(work_serially)
-            try:
-                task.future.set_result(context.run(task.work))
-            except Exception as error:  # It is raised in its turn, as on any other thread.
-                task.future.set_exception(error)
-    return waiting.popleft().future.result()
+class _Queue:
+    """The tasks of one call, which the calling thread and up to so many others take in order."""
+
+    def __init__(self, others: int) -> None:
+        self.pool, self.spare, self.lock = _pool(others, os.getpid()), others, Lock()
+        self.waiting: deque[_Task] = deque()
+        """Those whose results have not been handed back."""
+        self.unbegun: deque[_Task] = deque()
+
+    def put(self, task: _Task) -> None:
+        self.waiting.append(task)
+        with self.lock:
+            self.unbegun.append(task)
+            if self.spare:
+                self.spare -= 1
+                self.pool.submit(self._help)
+
+    def first_result(self) -> Any:
+        """Rather than sleep until it is ready, the calling thread works too."""
+        while self.waiting[0].unfinished.locked() and (task := self._next(helping=False)):
+            copy_context().run(task.run)
+        return self.waiting.popleft().result()
+
+    def _help(self) -> None:
+        while task := self._next(helping=True):
+            task.run()
+
+    def _next(self, helping: bool) -> _Task | None:
+        """A helper that finds none is spare again."""
+        with self.lock:
+            self.spare += helping and not self.unbegun
+            return self.unbegun.popleft() if self.unbegun else None
 
 
 _current: ContextVar[Executor] = ContextVar("executor")
@@ -94,7 +128,7 @@ _current: ContextVar[Executor] = ContextVar("executor")
 @cache
 def _pool(count: int, process: int) -> ThreadPoolExecutor:
     """One pool for each process, because a forked child inherits no threads."""
-    return ThreadPoolExecutor(count, "unguess", initializer=work_serially)
+    return ThreadPoolExecutor(count, "unguess")
 
 
 def work_serially() -> None:
