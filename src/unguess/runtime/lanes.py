@@ -23,7 +23,7 @@ from unguess.runtime.arrays import Floats
 LANES = 8
 """Tables are padded to a multiple of this many columns."""
 
-_GUARD = 32
+_LINE, _PAGE = 64, 4096
 
 VECTOR = ir.VectorType(ir.DoubleType(), LANES)
 
@@ -34,14 +34,23 @@ def widened(count: int) -> int:
 
 def aligned(rows: int, columns: int) -> Floats:
     """An empty array that starts on a cache line, so that no vector straddles two."""
-    memory = np.empty(rows * columns + LANES)
-    start = -ctypes.addressof(ctypes.c_char.from_buffer(memory.data)) % (8 * LANES)  # `.ctypes` is slower.
-    return np.ndarray((rows, columns), float, memory, start)
+    return _starting_on(_LINE, (rows, columns), float)
 
 
 def zeros_apart(*shape: int, dtype: type = float) -> Any:
-    """For what a loop writes often. Small arrays lie side by side, and threads would fight over a cache line."""
-    return np.zeros(math.prod(shape) + 2 * _GUARD, dtype)[_GUARD:-_GUARD].reshape(shape)
+    """For what a loop writes often, on a page of its own.
+
+    Threads would fight over a neighbour's cache line, and a vector across two pages is many times slower.
+    """
+    zeros = _starting_on(_PAGE, shape, dtype)
+    zeros.fill(0)
+    return zeros
+
+
+def _starting_on(boundary: int, shape: tuple[int, ...], dtype: type) -> Any:
+    memory = np.empty(math.prod(shape) + boundary // 4)  # Doubles, with room for a boundary at either end.
+    start = -ctypes.addressof(ctypes.c_char.from_buffer(memory.data)) % boundary  # `.ctypes` is slower.
+    return np.ndarray(shape, dtype, memory, start)
 
 
 class _Lanes(types.Type):
