@@ -59,13 +59,13 @@ def figure(value: float) -> str:
 
 
 def in_process(command: list, job: dict, cap: float) -> dict[str, Measure]:
-    """Each task that a worker began, by name (see workers/timing.py). The cap is on each run."""
+    """Each task that a worker began, by name (see workers/timing.py). The cap is on each run that it announces."""
     events, output, ending = _watch([*command, json.dumps(job, default=str)], _SETTING_UP, cap, {})
     peak = events[-1]["ended"]["peak"] if ending == "finished" else None
     measures, name = {}, ""
     for event in events:
         name = event.get("starting", event.get("preparing", name))
-        if "run" in event and (name not in measures or event["run"]["seconds"] < measures[name].seconds):
+        if "run" in event:
             measures[name] = Measure(**event["run"], peak=peak)
         if "result" in event:
             measures[name].result = event["result"]

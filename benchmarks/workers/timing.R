@@ -13,13 +13,13 @@ tell <- function(...) {
 }
 
 timed <- function(work, long = 2) {
-  spent <- 0
+  runs <- NULL
   for (run in 1:50) {
-    tell(starting = "")
+    if (run == 1 || used[["elapsed"]] > 0.1) tell(starting = "")
     used <- system.time(result <- work(), gcFirst = FALSE)
-    tell(run = list(seconds = used[["elapsed"]], cpu = used[["user.self"]] + used[["sys.self"]]))
-    spent <- spent + used[["elapsed"]]
-    if (spent > (if (run > 1) 1 else long)) break
+    runs <- rbind(runs, c(seconds = used[["elapsed"]], cpu = used[["user.self"]] + used[["sys.self"]]))
+    if (sum(runs[, "seconds"]) > (if (run > 1) 1 else long)) break
   }
+  tell(run = as.list(runs[which.min(runs[, "seconds"]), ]))
   result
 }
