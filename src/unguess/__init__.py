@@ -37,7 +37,8 @@ __all__ = sorted(_MODULE_BY_NAME)
 def __getattr__(name: str) -> Any:
     if name not in _MODULE_BY_NAME:
         raise AttributeError(f"module 'unguess' has no attribute {name!r}")
-    return getattr(import_module(f"unguess.{_MODULE_BY_NAME[name]}"), name)
+    globals()[name] = getattr(import_module(f"unguess.{_MODULE_BY_NAME[name]}"), name)
+    return globals()[name]
 
 
 def __dir__() -> list[str]:

@@ -1,5 +1,3 @@
-from functools import partial
-
 import numpy as np
 import pytest
 from hypothesis import given
@@ -68,7 +66,9 @@ def test_a_short_test_of_very_unlikely_answers_falls_back_on_logs():
 
 
 @pytest.mark.parametrize(
-    "make", [partial(Grid.covering, -7, 7), Quadrature.following], ids=["grid", "quadrature"]
+    "make",
+    [lambda *wanted: Grid.covering(-7, 7, *wanted).quadrature, Quadrature.following],
+    ids=["grid", "quadrature"],
 )
 def test_a_grid_keeps_the_spacing_asked_for_and_integrates_the_normal(make):
     places = np.linspace(-7, 7, 57)

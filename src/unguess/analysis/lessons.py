@@ -7,7 +7,7 @@ from functools import lru_cache
 import numpy as np
 import polars as pl
 
-from unguess.engine.grids import Grid
+from unguess.engine.grids import Quadrature
 from unguess.figures import lessons as figures
 from unguess.figures.lessons import Lines
 from unguess.figures.style import Figure
@@ -16,7 +16,7 @@ from unguess.model.priors import LogNormal
 from unguess.runtime.arrays import Floats
 from unguess.runtime.errors import InputError
 
-_NORMAL = Grid(-8, 8, 161)
+_NORMAL = Quadrature.even(8, 161)
 _ABILITY = np.linspace(-4, 4, 65)
 _SLOPES = np.linspace(0.002, 12, 6000)
 _SLOPES_SHOWN = slice(9, 2000, 10)

@@ -62,10 +62,6 @@ class Grid:
         return self.width * np.cosh(self._steps) * (self._steps[1] - self._steps[0])
 
     @property
-    def normal_weights(self) -> Floats:
-        return self.quadrature.normal_weights
-
-    @property
     def quadrature(self) -> "Quadrature":
         return Quadrature(self.points, self.spacing)
 
@@ -76,6 +72,11 @@ class Quadrature:
 
     points: Floats
     spacing: Floats
+
+    @classmethod
+    def even(cls, reach: float, size: int) -> "Quadrature":
+        spacing = 2 * reach / (size - 1)
+        return cls(np.arange(size) * spacing - reach, np.full(size, spacing))
 
     @classmethod
     def following(cls, places: Floats, spacing: Floats, spare: int = 0) -> "Quadrature":

@@ -39,7 +39,7 @@ class Solution:
     def diverged(self) -> bool:
         """The scale itself has no finite unit."""
         steps = self.unbounded & np.isfinite(self.point.own[:, 0])
-        return bool(steps.mean() > 0.5)
+        return bool(2 * np.count_nonzero(steps) > len(steps))
 
     def spread(self, values: Any, otherwise: Any) -> Any:
         """Values for the items of the layout, among all the items of the data."""
@@ -55,12 +55,12 @@ class Solution:
         }
         if self.diverged:
             values["difficulty"][:] = np.nan
-        return replace(found, **values, chance=chance)
+        return ItemParameters(**values, chance=chance, guess_slope=found.guess_slope, fade=found.fade)
 
     @property
     def population(self) -> Population:
         found = self.point.population
-        return found if found.guesser_share > 1e-11 else replace(found, guesser_share=0.0)
+        return replace(found, guesser_share=0.0) if 0 < found.guesser_share <= 1e-11 else found
 
 
 class Problem:

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from unguess.engine.grids import MOST_POINTS, Grid, Quadrature
+from unguess.engine.grids import MOST_POINTS, Quadrature
 from unguess.estimation.objective import Objective, Point
 from unguess.runtime.arrays import Floats
 from unguess.runtime.lanes import widened
@@ -30,7 +30,7 @@ def first_grid(objective: Objective, vector: Floats) -> Quadrature:
         finest = _MARGIN * _spacing(packed.longest * population.sd**2 / 4, 0.4 * packed.n_persons)
         size = widened(math.ceil(2 * reach / finest) + 1)
         if size * len(layout.items) < _FEW_CELLS and size <= MOST_POINTS:
-            return Grid(-reach, reach, size).quadrature
+            return Quadrature.even(reach, size)
     places = np.linspace(-reach, reach, 15)
     answers = packed.item_counts[objective.used].sum(axis=1)
     taken = np.minimum(answers * (packed.longest / answers.sum()), 1)

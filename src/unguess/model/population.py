@@ -1,6 +1,7 @@
 """The distribution of ability, as a function of a standard normal score."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -29,15 +30,15 @@ class Population:
     def ability(self, standard: Floats) -> Floats:
         return self.mean + self.sd * self.by("sd", standard)
 
-    def by(self, name: str, standard: Floats) -> Floats:
+    def by(self, name: str, standard: Floats) -> Any:
         """The derivative of ability with respect to the `standard` score or to a parameter."""
         match name:
             case "mean":
                 return np.ones_like(standard)
             case "sd":
-                return standard + self.skew * (np.hypot(1, standard) - 1)
+                return standard + self.skew * (np.hypot(1, standard) - 1) if self.skew else standard
             case "skew":
                 return self.sd * (np.hypot(1, standard) - 1)
             case "standard":
-                return self.sd * (1 + self.skew * standard / np.hypot(1, standard))
+                return self.sd * (1 + self.skew * standard / np.hypot(1, standard) if self.skew else 1)
         raise KeyError(name)

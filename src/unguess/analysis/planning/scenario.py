@@ -9,7 +9,7 @@ import numpy as np
 
 from unguess.analysis.recovery import Errors, Target, sample_errors
 from unguess.analysis.verdict import judge
-from unguess.engine.grids import Grid
+from unguess.engine.grids import Quadrature
 from unguess.model.population import Population
 from unguess.model.presets import MODELS, Model
 from unguess.model.priors import Beta, LogNormal, Normal, Priors
@@ -18,7 +18,7 @@ from unguess.scale.simulation import Simulation, simulate
 from unguess.scale.truth import Design
 
 GUESSING, NO_GUESSING = "guessing", "no guessing"
-_NORMAL = Grid(-8, 8, 161)
+_NORMAL = Quadrature.even(8, 161)
 
 
 @dataclass(frozen=True)
