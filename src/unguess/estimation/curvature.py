@@ -57,14 +57,16 @@ class Curvature:
         eliminate(point.blocks, layout.runs(diagonal), border, self.own, self.carried)
         corner.flat[:: columns + 1] *= 1 + 1e-10
         corner.flat[: shared * (columns + 1) : columns + 1] += diagonal[layout.split :]
-        self.corner = corner - border.reshape(-1, columns).T @ self.carried.reshape(-1, columns)
+        self.of_scale = np.linalg.inv(
+            corner - border.reshape(-1, columns).T @ self.carried.reshape(-1, columns)
+        )
+        """The covariance of the columns."""
+        by_name = self.carried.swapaxes(0, 1).reshape(-1, columns)
+        self._follows = np.concatenate([-by_name, np.eye(shared, columns)])
 
-    def solve(self, gradient: Floats) -> tuple[Floats, Floats, float]:
-        """The Newton step in the columns, that in each item's own values, and the gain of the whole."""
-        own = self.layout.runs(gradient).T.copy()
-        carried, alone = self.carried.reshape(own.size, -1), np.einsum("jkl,jl->jk", self.own, own)
-        reduced = -(own.ravel() @ carried)
-        reduced[: len(self.layout.shared)] += gradient[self.layout.split :]
-        step = np.linalg.solve(self.corner, reduced)
-        gain = float(step @ reduced + np.vdot(own, alone)) / 2
-        return step, alone - (carried @ step).reshape(own.shape), gain
+    def solve(self, gradient: Floats) -> tuple[Floats, Floats]:
+        """The Newton step, in the vector and in the columns."""
+        columns = self.of_scale @ (gradient @ self._follows)
+        step = self._follows @ columns
+        step[: self.layout.split] += np.einsum("jkl,lj->kj", self.own, self.layout.runs(gradient)).ravel()
+        return step, columns

@@ -97,9 +97,7 @@ def _approximate(point: Point, moving: Mask) -> tuple[Floats, Floats]:
         bends = np.gradient(derivatives / probability[:, None], point.grid.points, axis=2)
         lost += (bends * (counts * point.posterior_variance)[:, None]) @ bends.mT
 
-    of_scale = np.linalg.inv(curvature.corner)
     # To first order in what is lost, which keeps every block positive definite.
     own = curvature.own + curvature.own @ lost @ curvature.own
-    return own + curvature.carried @ of_scale @ curvature.carried.mT, of_scale.diagonal()[
-        : len(layout.shared)
-    ]
+    of_scale, carried = curvature.of_scale, curvature.carried
+    return own + carried @ of_scale @ carried.mT, of_scale.diagonal()[: len(layout.shared)]

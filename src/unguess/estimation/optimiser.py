@@ -100,11 +100,11 @@ def _by_newton(point: Point, tolerance: float) -> Climb:
     layout, passes, before = point.layout, 1, np.inf
     curvature = Curvature(point, np.zeros(len(point.vector)), layout.free)
     while True:
-        columns, own, gain = curvature.solve(point.gradient)
+        step = curvature.solve(point.gradient)[0] * layout.free
+        gain = float(step @ point.gradient) / 2
         quick = 0 <= gain < _LEFT * before
         if not quick or gain < tolerance:
             return Climb(point, quick, passes)
-        step = np.concatenate([own.ravel(), columns[: len(layout.shared)]]) * layout.free
         vector = point.vector + step
         if ((np.abs(step) > _SHORT) | (vector < layout.lower) | (vector > layout.upper)).any():
             return Climb(point, False, passes)

@@ -35,16 +35,16 @@ class Proposal:
         # One at a bound stays there for the warp, whichever way its own gradient points.
         moving[: layout.split] &= np.minimum(self.down, self.up)[: layout.split] > 1e-13
         self.curvature = Curvature(point, np.abs(gradient) / np.maximum(space, 1e-13), moving)
-        self.columns, newton, gain = self.curvature.solve(gradient * moving)
-        self.enough = _SETTLED * max(gain, tolerance) / len(point.own)
+        newton, self.columns = self.curvature.solve(gradient * moving)
+        self.enough = _SETTLED * max(newton @ (gradient * moving) / 2, tolerance) / len(point.own)
         self.start, self.push = point.own, push
         # An item with a short way to go settles sooner from where the Newton step puts it. On a short
         # test, ridges are too flat for that.
         self.ahead: Floats | float = 0.0
         if point.objective.packed.is_long:
-            newton *= layout.runs(moving).T
-            short = np.abs(newton.T) <= layout.runs(np.minimum(self.down, self.up)).clip(0) / 2
-            self.ahead = newton * short.all(axis=0)[:, None]
+            newton = layout.runs(newton * moving)
+            short = np.abs(newton) <= layout.runs(np.minimum(self.down, self.up)).clip(0) / 2
+            self.ahead = (newton * short.all(axis=0)).T
         self.plain, unforeseen = self.step(1)
         self.gain = max(abs(self.plain @ gradient) / 2, unforeseen)
 
