@@ -1,6 +1,7 @@
 """A Python worker's side of `processes.py`: a job in, and lines that start with @ out."""
 
 import json
+import math
 import sys
 import time
 from operator import itemgetter
@@ -26,7 +27,7 @@ def tell(**event):
 
 def repeat(work, name="", long=2.0, enough=1.0):
     """Time `work` until `enough` seconds are spent: 2 to 50 runs, or one that takes over `long` seconds."""
-    runs, wall = [], long
+    runs, wall = [], math.inf
     while len(runs) < 50:
         # The watcher would wake on a core that a quick run needs, so quick runs share one cap.
         if wall > _QUICK:

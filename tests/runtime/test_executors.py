@@ -31,6 +31,18 @@ def test_an_error_is_raised_in_its_turn(place, threads):
         next(found)
 
 
+def test_an_exit_on_any_thread_reaches_the_caller():
+    both = threading.Barrier(2, timeout=60)
+
+    def leave(caller):
+        both.wait()
+        if threading.get_ident() != caller:
+            raise SystemExit(3)
+
+    with pytest.raises(SystemExit, match="3"):
+        list(Threads(2).map(leave, [threading.get_ident()] * 2))
+
+
 def test_threads_come_back_for_a_stream_that_has_paused():
     both, begun = threading.Barrier(2, timeout=60), threading.Semaphore(0)
 

@@ -57,12 +57,12 @@ class Curvature:
         eliminate(point.blocks, layout.runs(diagonal), border, self.own, self.carried)
         corner.flat[:: columns + 1] *= 1 + 1e-10
         corner.flat[: shared * (columns + 1) : columns + 1] += diagonal[layout.split :]
-        self.of_scale = np.linalg.inv(
-            corner - border.reshape(-1, columns).T @ self.carried.reshape(-1, columns)
-        )
+        corner -= border.reshape(-1, columns).T @ self.carried.reshape(-1, columns)
+        self.of_scale = np.linalg.inv(corner)
         """The covariance of the columns."""
         by_name = self.carried.swapaxes(0, 1).reshape(-1, columns)
         self._follows = np.concatenate([-by_name, np.eye(shared, columns)])
+        """How far each place in the vector follows each column."""
 
     def solve(self, gradient: Floats) -> tuple[Floats, Floats]:
         """The Newton step, in the vector and in the columns."""

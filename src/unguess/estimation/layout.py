@@ -5,6 +5,7 @@ in slope and difficulty.
 """
 
 from copy import copy
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -100,9 +101,9 @@ class Layout:
         return vector[: self.split].reshape(len(self.per_item), -1)
 
     def population_at(self, vector: Floats) -> Population:
-        first = len(self.of_curves)
-        values = dict(zip(self.shared[first:], vector[self.split + first :].tolist(), strict=True))
-        return Population(**vars(self.population) | values)
+        names = self.shared[len(self.of_curves) :]
+        values = {name: float(vector[self.place(name)]) for name in names}
+        return replace(self.population, **values) if values else self.population
 
     def own_at(self, vector: Floats) -> Floats:
         """Each item's four values, whether fixed, common or its own."""

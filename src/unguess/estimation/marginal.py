@@ -55,7 +55,7 @@ class Solution:
         }
         if self.diverged:
             values["difficulty"][:] = np.nan
-        return ItemParameters(**values, chance=chance, guess_slope=found.guess_slope, fade=found.fade)
+        return replace(found, **values, chance=chance)
 
     @property
     def population(self) -> Population:

@@ -1,7 +1,6 @@
 """The distribution of ability, as a function of a standard normal score."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
@@ -30,15 +29,19 @@ class Population:
     def ability(self, standard: Floats) -> Floats:
         return self.mean + self.sd * self.by("sd", standard)
 
-    def by(self, name: str, standard: Floats) -> Any:
+    def by(self, name: str, standard: Floats) -> Floats:
         """The derivative of ability with respect to the `standard` score or to a parameter."""
         match name:
             case "mean":
                 return np.ones_like(standard)
+            case "sd" if not self.skew:
+                return standard
+            case "standard" if not self.skew:
+                return np.full(standard.shape, self.sd)
             case "sd":
-                return standard + self.skew * (np.hypot(1, standard) - 1) if self.skew else standard
+                return standard + self.skew * (np.hypot(1, standard) - 1)
             case "skew":
                 return self.sd * (np.hypot(1, standard) - 1)
             case "standard":
-                return self.sd * (1 + self.skew * standard / np.hypot(1, standard) if self.skew else 1)
+                return self.sd * (1 + self.skew * standard / np.hypot(1, standard))
         raise KeyError(name)

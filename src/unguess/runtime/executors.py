@@ -4,17 +4,16 @@ Results always come back in the order of the tasks, so sums do not depend on the
 """
 
 import os
-from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar, copy_context
-from functools import cache, cached_property, partial
+from functools import cached_property, partial
 from itertools import chain, islice
 from threading import Lock
 from typing import Any, TypeVar
 
 from unguess.runtime.errors import InputError
+from unguess.runtime.sharing import shared
 
 Result = TypeVar("Result")
 
@@ -49,86 +48,20 @@ class Threads(Executor):
         return self
 
     def map(self, function: Callable[..., Result], tasks: Iterable[Any], *common: Any) -> Iterator[Result]:
+        def serially(task: Any) -> Result:
+            work_serially()
+            return function(task, *common)
+
         remaining = iter(tasks)
         first = list(islice(remaining, 2))
         if len(first) < 2 or self.count == 1:
             yield from super().map(function, chain(first, remaining), *common)
-            return
-        # Only a few tasks wait at a time, so a stream of blocks is never all in memory.
-        queue = _Queue(self.count - 1)
-        for task in chain(first, remaining):
-            queue.put(_Task(partial(function, task, *common)))
-            if len(queue.waiting) > 4 * self.count:
-                yield queue.first_result()
-        while queue.waiting:
-            yield queue.first_result()
-
-
-class _Task:
-    """Lighter than a future, whose upkeep would hold the interpreter while other threads wait for it."""
-
-    def __init__(self, work: Callable[[], Any]) -> None:
-        self.work, self.unfinished = work, Lock()
-        self.error: Exception | None = None
-        self.unfinished.acquire()
-
-    def run(self) -> None:
-        work_serially()
-        try:
-            self.value = self.work()
-        except Exception as error:  # It is raised in its turn.
-            self.error = error
-        finally:
-            self.unfinished.release()
-
-    def result(self) -> Any:
-        with self.unfinished:
-            if self.error is not None:
-                raise self.error
-            return self.value
-
-
-class _Queue:
-    """The tasks of one call, which the calling thread and up to so many others take in order."""
-
-    def __init__(self, others: int) -> None:
-        self.pool, self.spare, self.lock = _pool(others, os.getpid()), others, Lock()
-        self.waiting: deque[_Task] = deque()
-        """Those whose results have not been handed back."""
-        self.unbegun: deque[_Task] = deque()
-
-    def put(self, task: _Task) -> None:
-        self.waiting.append(task)
-        with self.lock:
-            self.unbegun.append(task)
-            if self.spare:
-                self.spare -= 1
-                self.pool.submit(self._help)
-
-    def first_result(self) -> Any:
-        """Rather than sleep until it is ready, the calling thread works too."""
-        while self.waiting[0].unfinished.locked() and (task := self._next(helping=False)):
-            copy_context().run(task.run)
-        return self.waiting.popleft().result()
-
-    def _help(self) -> None:
-        while task := self._next(helping=True):
-            task.run()
-
-    def _next(self, helping: bool) -> _Task | None:
-        """A helper that finds none is spare again."""
-        with self.lock:
-            self.spare += helping and not self.unbegun
-            return self.unbegun.popleft() if self.unbegun else None
+        else:
+            works = (partial(copy_context().run, serially, task) for task in chain(first, remaining))
+            yield from shared(works, self.count)
 
 
 _current: ContextVar[Executor] = ContextVar("executor")
-
-
-@cache
-def _pool(count: int, process: int) -> ThreadPoolExecutor:
-    """One pool for each process, because a forked child inherits no threads."""
-    return ThreadPoolExecutor(count, "unguess")
 
 
 def work_serially() -> None:

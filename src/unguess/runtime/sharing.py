@@ -1,0 +1,87 @@
+"""Shares jobs between the calling thread and a pool of others."""
+
+import os
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache
+from threading import Lock
+from typing import Any, TypeVar
+
+Result = TypeVar("Result")
+
+
+def shared(works: Iterable[Callable[[], Result]], threads: int) -> Iterator[Result]:
+    """The results, in order. Only a few jobs wait at a time, so a stream of blocks is never all in memory."""
+    queue = _Queue(threads - 1)
+    for work in works:
+        queue.put(_Job(work))
+        if len(queue.waiting) > 4 * threads:
+            yield queue.first_result()
+    while queue.waiting:
+        yield queue.first_result()
+
+
+class _Job:
+    """Lighter than a future, whose upkeep would hold the interpreter while other threads wait for it."""
+
+    def __init__(self, work: Callable[[], Any]) -> None:
+        self.work, self.unfinished = work, Lock()
+        self.error: BaseException | None = None
+        self.unfinished.acquire()
+
+    def run(self) -> None:
+        try:
+            self.value = self.work()
+        except BaseException as error:
+            self.error = error  # It is raised in its turn, but a user does not wait for that.
+            if isinstance(error, KeyboardInterrupt):
+                raise
+        finally:
+            self.unfinished.release()
+
+    def result(self) -> Any:
+        with self.unfinished:
+            if self.error is not None:
+                raise self.error
+            return self.value
+
+
+class _Queue:
+    """Jobs that the calling thread and up to so many helpers take in order."""
+
+    def __init__(self, helpers: int) -> None:
+        self.pool, self.spare, self.lock = _pool(helpers, os.getpid()), helpers, Lock()
+        self.waiting: deque[_Job] = deque()
+        """Those whose results have not been handed back."""
+        self.unbegun: deque[_Job] = deque()
+
+    def put(self, job: _Job) -> None:
+        self.waiting.append(job)
+        with self.lock:
+            self.unbegun.append(job)
+            if self.spare:
+                self.spare -= 1
+                self.pool.submit(self._help)
+
+    def first_result(self) -> Any:
+        """Rather than sleep until it is ready, the calling thread works too."""
+        while self.waiting[0].unfinished.locked() and (job := self._next(helping=False)):
+            job.run()
+        return self.waiting.popleft().result()
+
+    def _help(self) -> None:
+        while job := self._next(helping=True):
+            job.run()
+
+    def _next(self, helping: bool) -> _Job | None:
+        """A helper that finds none is spare again."""
+        with self.lock:
+            self.spare += helping and not self.unbegun
+            return self.unbegun.popleft() if self.unbegun else None
+
+
+@cache
+def _pool(count: int, process: int) -> ThreadPoolExecutor:
+    """One pool for each process, because a forked child inherits no threads."""
+    return ThreadPoolExecutor(count, "unguess")
