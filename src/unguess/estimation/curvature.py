@@ -60,8 +60,7 @@ class Curvature:
         corner -= border.reshape(-1, columns).T @ self.carried.reshape(-1, columns)
         self.of_scale = np.linalg.inv(corner)
         """The covariance of the columns."""
-        by_name = self.carried.swapaxes(0, 1).reshape(-1, columns)
-        self._follows = np.concatenate([-by_name, np.eye(shared, columns)])
+        self._follows = np.concatenate([*-self.carried.swapaxes(0, 1), np.eye(shared, columns)])
         """How far each place in the vector follows each column."""
 
     def solve(self, gradient: Floats) -> tuple[Floats, Floats]:

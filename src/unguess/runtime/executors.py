@@ -6,7 +6,7 @@ Results always come back in the order of the tasks, so sums do not depend on the
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from contextvars import ContextVar, copy_context
+from contextvars import ContextVar
 from functools import cached_property, partial
 from itertools import chain, islice
 from threading import Lock
@@ -48,17 +48,13 @@ class Threads(Executor):
         return self
 
     def map(self, function: Callable[..., Result], tasks: Iterable[Any], *common: Any) -> Iterator[Result]:
-        def serially(task: Any) -> Result:
-            work_serially()
-            return function(task, *common)
-
         remaining = iter(tasks)
         first = list(islice(remaining, 2))
         if len(first) < 2 or self.count == 1:
             yield from super().map(function, chain(first, remaining), *common)
         else:
-            works = (partial(copy_context().run, serially, task) for task in chain(first, remaining))
-            yield from shared(works, self.count)
+            works = (partial(function, task, *common) for task in chain(first, remaining))
+            yield from shared(works, self.count, work_serially)
 
 
 _current: ContextVar[Executor] = ContextVar("executor")

@@ -4,6 +4,7 @@ import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextvars import copy_context
 from functools import cache
 from threading import Lock
 from typing import Any, TypeVar
@@ -11,9 +12,14 @@ from typing import Any, TypeVar
 Result = TypeVar("Result")
 
 
-def shared(works: Iterable[Callable[[], Result]], threads: int) -> Iterator[Result]:
-    """The results, in order. Only a few jobs wait at a time, so a stream of blocks is never all in memory."""
-    queue = _Queue(threads - 1)
+def shared(
+    works: Iterable[Callable[[], Result]], threads: int, prepare: Callable[[], None]
+) -> Iterator[Result]:
+    """The results, in order. Only a few jobs wait at a time, so a stream of blocks is never all in memory.
+
+    `prepare` sets the context variables of a job.
+    """
+    queue = _Queue(threads - 1, prepare)
     for work in works:
         queue.put(_Job(work))
         if len(queue.waiting) > 4 * threads:
@@ -50,8 +56,9 @@ class _Job:
 class _Queue:
     """Jobs that the calling thread and up to so many helpers take in order."""
 
-    def __init__(self, helpers: int) -> None:
+    def __init__(self, helpers: int, prepare: Callable[[], None]) -> None:
         self.pool, self.spare, self.lock = _pool(helpers, os.getpid()), helpers, Lock()
+        self.prepare = prepare
         self.waiting: deque[_Job] = deque()
         """Those whose results have not been handed back."""
         self.unbegun: deque[_Job] = deque()
@@ -67,12 +74,16 @@ class _Queue:
     def first_result(self) -> Any:
         """Rather than sleep until it is ready, the calling thread works too."""
         while self.waiting[0].unfinished.locked() and (job := self._next(helping=False)):
-            job.run()
+            copy_context().run(self._run, job)
         return self.waiting.popleft().result()
 
     def _help(self) -> None:
         while job := self._next(helping=True):
-            job.run()
+            self._run(job)
+
+    def _run(self, job: _Job) -> None:
+        self.prepare()
+        job.run()
 
     def _next(self, helping: bool) -> _Job | None:
         """A helper that finds none is spare again."""
