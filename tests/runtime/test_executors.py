@@ -1,3 +1,6 @@
+import multiprocessing
+import subprocess
+import sys
 import threading
 from itertools import count, islice
 from operator import call
@@ -41,6 +44,38 @@ def test_an_exit_on_any_thread_reaches_the_caller():
 
     with pytest.raises(SystemExit, match="3"):
         list(Threads(2).map(leave, [threading.get_ident()] * 2))
+
+
+def test_a_process_ends_only_once_its_threads_have_finished_their_tasks():
+    program = """
+import threading, time
+from unguess.runtime.executors import Threads
+both = threading.Barrier(2, timeout=60)
+def task(caller):
+    both.wait()
+    if threading.get_ident() == caller:
+        raise KeyboardInterrupt
+    time.sleep(0.3)
+    print("finished")
+list(Threads(2).map(task, [threading.get_ident()] * 2))
+"""
+    ended = subprocess.run(
+        [sys.executable, "-c", program], capture_output=True, text=True, timeout=60, check=False
+    )
+    assert ended.stdout == "finished\n"
+    assert "KeyboardInterrupt" in ended.stderr
+
+
+@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+@pytest.mark.skipif("fork" not in multiprocessing.get_all_start_methods(), reason="needs fork")
+def test_a_forked_child_has_threads_of_its_own():
+    test_tasks_run_side_by_side_and_their_own_tasks_in_turn()
+    child = multiprocessing.get_context("fork").Process(
+        target=test_tasks_run_side_by_side_and_their_own_tasks_in_turn
+    )
+    child.start()
+    child.join(90)
+    assert child.exitcode == 0
 
 
 def test_threads_come_back_for_a_stream_that_has_paused():

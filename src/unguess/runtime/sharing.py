@@ -1,12 +1,13 @@
 """Shares jobs between the calling thread and a pool of others."""
 
+import atexit
 import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from contextvars import copy_context
 from functools import cache
-from threading import Lock
+from queue import SimpleQueue
+from threading import Lock, Thread
 from typing import Any, TypeVar
 
 Result = TypeVar("Result")
@@ -57,7 +58,7 @@ class _Queue:
     """Jobs that the calling thread and up to so many helpers take in order."""
 
     def __init__(self, helpers: int, prepare: Callable[[], None]) -> None:
-        self.pool, self.spare, self.lock = _pool(helpers, os.getpid()), helpers, Lock()
+        self.calls, self.spare, self.lock = _calls_for(helpers, os.getpid()), helpers, Lock()
         self.prepare = prepare
         self.waiting: deque[_Job] = deque()
         """Those whose results have not been handed back."""
@@ -69,7 +70,7 @@ class _Queue:
             self.unbegun.append(job)
             if self.spare:
                 self.spare -= 1
-                self.pool.submit(self._help)
+                self.calls.put(self._help)
 
     def first_result(self) -> Any:
         """Rather than sleep until it is ready, the calling thread works too."""
@@ -93,6 +94,26 @@ class _Queue:
 
 
 @cache
-def _pool(count: int, process: int) -> ThreadPoolExecutor:
-    """One pool for each process, because a forked child inherits no threads."""
-    return ThreadPoolExecutor(count, "unguess")
+def _calls_for(count: int, process: int) -> SimpleQueue[Callable[[], None] | None]:
+    """So many threads make the calls that are put here. A forked child inherits none, and starts its own.
+
+    The standard pool's futures would add a tenth to the time of a fit with many short tasks.
+    """
+    calls: SimpleQueue[Callable[[], None] | None] = SimpleQueue()
+
+    def serve() -> None:
+        while call := calls.get():
+            call()
+        calls.put(None)
+
+    @atexit.register
+    def stop() -> None:
+        """A thread that was cut off in compiled code would crash the process."""
+        calls.put(None)
+        for thread in threads:
+            thread.join()
+
+    threads = [Thread(target=serve, name="unguess", daemon=True) for _ in range(count)]
+    for thread in threads:
+        thread.start()
+    return calls
