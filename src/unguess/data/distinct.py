@@ -39,8 +39,9 @@ def distinct(column: pl.Series) -> Distinct:
         return _numbered(column)
     # Equal values stand together, as a person's rows mostly do, so one row stands for each run.
     runs = column.rle().struct.unnest()
-    lengths = runs["len"].to_numpy()
-    number, first = _numbered(runs["value"])
+    lengths, values = runs["len"].to_numpy(), runs["value"]
+    each = np.arange(len(values), dtype=np.uint32)
+    number, first = (each, each) if values.n_unique() == len(values) else _numbered(values)
     return Distinct(np.repeat(number, lengths), (np.cumsum(lengths, dtype=np.int64) - lengths)[first])
 
 

@@ -5,7 +5,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from unguess.runtime.arrays import Integers
+from unguess.runtime.arrays import Integers, Mask
 from unguess.runtime.executors import executor
 
 Result = TypeVar("Result")
@@ -29,6 +29,12 @@ def filled(result: np.ndarray, part: Callable[[slice], np.ndarray]) -> np.ndarra
 
     list(by_steps(fill, len(result)))
     return result
+
+
+def places_where(holds: Callable[[slice], Mask], length: int) -> Integers:
+    """The places at which `holds(step)` is true."""
+    found = by_steps(lambda step: np.flatnonzero(holds(step)) + step.start, length)
+    return np.concatenate([np.empty(0, np.intp), *found])
 
 
 def looked_up(table: np.ndarray, indices: Integers, out: np.ndarray | None = None) -> np.ndarray:

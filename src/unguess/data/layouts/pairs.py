@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from unguess.data.sheet import Sheet
-from unguess.data.steps import by_steps, filled, looked_up
+from unguess.data.steps import by_steps, filled, looked_up, places_where
 from unguess.runtime.arrays import Integers, Mask
 from unguess.runtime.errors import InputError
 from unguess.runtime.notices import Notice, counted
@@ -36,10 +36,9 @@ class Pairs:
 
     def offsets(self, persons: int) -> NDArray[np.int64]:
         """Where each person's pairs start, once they are in order."""
-        last = np.ones(len(self.person), bool)
-        np.not_equal(self.person[1:], self.person[:-1], out=last[:-1])
-        ends, offsets = np.flatnonzero(last), np.zeros(persons + 1, np.int64)
-        offsets[1:][self.person[ends]] = ends + 1
+        person, offsets = self.person, np.zeros(persons + 1, np.int64)
+        ends = places_where(lambda step: person[1:][step] != person[step], len(person) - 1)
+        offsets[1:][person[ends]], offsets[1:][person[-1:]] = ends + 1, len(person)
         return np.maximum.accumulate(offsets)
 
     def in_order(self) -> "Pairs":
@@ -84,11 +83,13 @@ def without_repeats(
     sheet: Sheet, pairs: Pairs, marks: Integers, keep: str | None
 ) -> tuple[Pairs, list[Notice]]:
     """`pairs` are in order, and `marks` has a code for each row of the sheet."""
-    again = pairs.item[1:] == pairs.item[:-1]
-    again &= pairs.person[1:] == pairs.person[:-1]
-    if not again.any():
+    person, item = pairs.person, pairs.item
+    earlier = places_where(
+        lambda step: (item[1:][step] == item[step]) & (person[1:][step] == person[step]), len(item) - 1
+    )
+    if not len(earlier):
         return pairs, []
-    earlier, marks = np.flatnonzero(again), pairs.of(marks)
+    marks = pairs.of(marks)
     pair = earlier - np.arange(len(earlier))  # The same for all repeats of one pair.
     differ = marks[earlier] != marks[earlier + 1]
     found = (
@@ -104,7 +105,8 @@ def without_repeats(
             f"Found {found}, in {sheet.name} (see {sheet.unit}s {'; '.join(examples)}). "
             "Remove the repeats, or choose with --duplicates first or --duplicates last."
         )
-    dropped = np.append(False, again) if keep == "first" else np.append(again, False)
-    return pairs.where(~dropped), [
+    kept = np.ones(len(item), bool)
+    kept[earlier + (keep == "first")] = False
+    return pairs.where(kept), [
         Notice("duplicate_responses", f"Found {found}, and kept the {keep} of each.", level="note")
     ]
