@@ -15,16 +15,13 @@ from unguess.model.priors import Priors
 @pytest.mark.parametrize("size", [1, 2, 3, 4])
 def test_elimination_inverts_each_block(size):
     random = np.random.default_rng(size)
-    roots, diagonal = random.normal(size=(6, size, 9)), random.random((size, 6))
-    border, inverses, carried = (
-        random.normal(size=(6, size, 7)),
-        np.empty((6, size, size)),
-        np.empty((6, size, 7)),
-    )
-    eliminate(roots @ roots.mT, diagonal, border, inverses, carried)
-    expected = np.linalg.inv(roots @ roots.mT + diagonal.T[:, None] * np.eye(size))
-    assert inverses == pytest.approx(expected, abs=1e-8)
-    assert carried == pytest.approx(expected @ border, abs=1e-8)
+    roots, diagonal = random.normal(size=(6, 5, 9)), random.random((size, 6))
+    own, border = np.sort(random.choice(5, size, replace=False)), random.normal(size=(7, size, 6))
+    inverses, follows = np.empty((size, size, 6)), np.zeros((7, size * 6))
+    eliminate(roots @ roots.mT, own, diagonal, border, inverses, follows)
+    expected = np.linalg.inv(roots[:, own] @ roots[:, own].mT + diagonal.T[:, None] * np.eye(size))
+    assert inverses == pytest.approx(expected.T, abs=1e-8)
+    assert follows.reshape(border.shape) == pytest.approx(-(expected @ border.T).T, abs=1e-8)
 
 
 @pytest.mark.parametrize("model", ["item-floor", "2pl-mixture", "4pl"])
@@ -33,7 +30,7 @@ def test_the_border_is_the_information_between_each_parameter_and_each_move(mode
     curve, moves = point.curve, point.moves.table[:, : point.grid.size]
     weighted = (point.rights + point.wrongs) * curve.by("ability") / (curve.right * curve.wrong)
     expected = np.stack([(weighted * curve.by(name)) @ moves.T for name in point.layout.per_item], axis=1)
-    assert point.border == pytest.approx(expected, rel=1e-9, abs=1e-9)
+    assert point.border == pytest.approx(expected.T, rel=1e-9, abs=1e-9)
 
 
 def test_a_long_test_without_priors_ends_at_a_peak_above_the_truth():

@@ -34,10 +34,12 @@ class Block(NamedTuple):
     rows: Integers
     """In section `s`, kept person `n` is `rows[offsets[s, n]:offsets[s, n + 1]]`."""
     weight: Floats
+    height: int
+    """The rows of the largest section."""
 
     def stretch(self, run: slice) -> "Block":
         """The same persons in these sections."""
-        return self._replace(sections=self.sections[run.start : run.stop + 1], offsets=self.offsets[run])
+        return Block(self.sections[run.start : run.stop + 1], self.patterns, self.offsets[run], *self[3:])
 
 
 class Kinds(NamedTuple):
@@ -91,7 +93,8 @@ def pack(part: Responses, kinds: Kinds) -> Block:
     scratch = longer, np.empty((runs, 2**width), np.int32), np.empty(runs, np.uint64)
     _walk(spans, part.item, part.correct, run, place, *scratch, sections, patterns, offsets, rows)
     kept = patterns[: sections[-1, 1]].copy(), offsets, rows[: offsets[-1, -1]].copy()
-    return Block(sections, *kept, kinds.weight)
+    starts = sections @ (2, 1)
+    return Block(sections, *kept, kinds.weight, int((starts[1:] - starts[:-1]).max()))
 
 
 def _run_width(part: Responses, given: int) -> int:

@@ -5,7 +5,7 @@ A table has shape (items, 2, points), wrong before right, with a multiple of LAN
 
 from collections.abc import Iterator
 from functools import reduce
-from operator import iadd, sub
+from operator import iadd
 from typing import NamedTuple
 
 import numpy as np
@@ -64,7 +64,7 @@ def _by_products(block: Block, likelihoods: Likelihoods) -> Sums | None:
     table, shape = _rows(likelihoods.table), likelihoods.table.shape
     work, mass, prior = _work(block, table), zeros_apart(2, shape[2]), likelihoods.weights.reshape(1, -1)
     counts, marginal = aligned(*work.shape), np.empty(len(block.weight))
-    if not loops.by_products(*block, table, prior, work, counts, mass, aligned(1, shape[2]), marginal):
+    if not loops.by_products(*block[:5], table, prior, work, counts, mass, aligned(1, shape[2]), marginal):
         return None
     return Sums(float(block.weight @ np.log(marginal)), counts[: len(table)].reshape(shape), *mass)
 
@@ -81,7 +81,7 @@ def _in_logs(block: Block, likelihoods: Likelihoods) -> Sums:
         return sums
 
     def spread(stretch: Block) -> None:
-        loops.spread(*stretch, joint, windows, _work(stretch, table), counts)
+        loops.spread(*stretch[:5], joint, windows, _work(stretch, table), counts)
 
     joint = reduce(iadd, executor().nearby.map(add_up, stretches))
     windows, log_likelihoods = _normalise(joint, likelihoods.log_weights)
@@ -151,6 +151,4 @@ def _rows(table: Floats) -> Floats:
 
 
 def _work(block: Block, table: Floats) -> Floats:
-    """Room for the rows of the largest section."""
-    starts = [2 * items + patterns for items, patterns in block.sections.tolist()]
-    return aligned(max(map(sub, starts[1:], starts)), table.shape[1])
+    return aligned(block.height, table.shape[1])

@@ -22,15 +22,14 @@ class Curvature:
 
     def __init__(self, point: Point, damping: Floats, moving: Mask) -> None:
         layout, grid = point.layout, point.grid
-        names, of_curves, shared = len(layout.per_item), len(layout.of_curves), len(layout.shared)
+        names, shared, split = len(layout.per_item), len(layout.shared), layout.split
         (tents, bends, _), moves = warps.tents(grid), point.moves.table[:, : grid.size]
         self.layout, self.warps, columns = layout, moves[shared + 1 :].T, len(moves)
         corner, pulled = (moves * point.information_by_point) @ moves.T, point.objective.penalty.pulled
-        border = point.border.copy() if of_curves or pulled else point.border
-        if of_curves:
-            border[:, :, 0] = point.blocks[:, :, names] * layout.has_floor[:, None]
-            corner[0] = corner[:, 0] = layout.has_floor @ border[:, names]
-            border = border[:, :names].copy()
+        border = point.border.copy() if layout.of_curves or pulled else point.border
+        if layout.of_curves:
+            border[0] = point.blocks[:, layout.wanted, layout.wanted[names]].T * layout.has_floor
+            corner[0] = corner[:, 0] = border[:, names] @ layout.has_floor
 
         mass = (
             point.sums.mass[: grid.size]
@@ -47,25 +46,24 @@ class Curvature:
         corner[shared, shared] = 1
         if pulled:
             _, precision, stretch = point.pull
-            border[:, layout.per_item.index(pulled), shared] = -precision * stretch
+            border[shared, layout.per_item.index(pulled)] = -precision * stretch
             corner[shared, shared] = precision.sum()
 
-        self.own = np.empty((len(border), names, names))
-        """Each item's covariance if the scale were known: (items, names, names)."""
-        self.carried = np.empty(border.shape)
-        """How far each item's parameters follow each column, with the sign turned."""
-        eliminate(point.blocks, layout.runs(diagonal), border, self.own, self.carried)
+        self.own = np.empty((names, names, len(layout.items)))
+        """Each item's covariance if the scale were known: (names, names, items)."""
+        self.follows = np.zeros((columns, len(diagonal)))
+        """How far each place in the vector follows each column."""
+        self.follows[:shared, split:].flat[:: shared + 1] = 1
+        eliminate(point.blocks, layout.columns, layout.runs(diagonal), border, self.own, self.follows)
         corner.flat[:: columns + 1] *= 1 + 1e-10
-        corner.flat[: shared * (columns + 1) : columns + 1] += diagonal[layout.split :]
-        corner -= border.reshape(-1, columns).T @ self.carried.reshape(-1, columns)
+        corner.flat[: shared * (columns + 1) : columns + 1] += diagonal[split:]
+        corner += border[:, :names].reshape(columns, split) @ self.follows[:, :split].T
         self.of_scale = np.linalg.inv(corner)
         """The covariance of the columns."""
-        self._follows = np.concatenate([*-self.carried.swapaxes(0, 1), np.eye(shared, columns)])
-        """How far each place in the vector follows each column."""
 
     def solve(self, gradient: Floats) -> tuple[Floats, Floats]:
         """The Newton step, in the vector and in the columns."""
-        columns = self.of_scale @ (gradient @ self._follows)
-        step = self._follows @ columns
-        step[: self.layout.split] += np.einsum("jkl,lj->kj", self.own, self.layout.runs(gradient)).ravel()
+        columns = self.of_scale @ (self.follows @ gradient)
+        step = columns @ self.follows
+        step[: self.layout.split] += (self.own * self.layout.runs(gradient)).sum(axis=1).ravel()
         return step, columns

@@ -89,15 +89,13 @@ def _approximate(point: Point, moving: Mask) -> tuple[Floats, Floats]:
     """Each item's own information, less what not knowing the abilities costs it; to that, the
     uncertainty of the scale's origin, unit and shape. It needs time in proportion to the items."""
     curvature, curve, layout = Curvature(point, np.zeros(len(moving)), moving), point.curve, point.layout
-    derivatives, lost = (
-        np.stack([curve.by(name) for name in layout.per_item], axis=1),
-        np.zeros_like(curvature.own),
-    )
+    derivatives = np.stack([curve.by(name) for name in layout.per_item], axis=1)
+    own, follows = curvature.own.T, curvature.follows[:, : layout.split]
+    lost, follows = np.zeros(own.shape), follows.reshape(len(follows), *own.T.shape[1:]).T
     for counts, probability in ((point.wrongs, curve.wrong), (point.rights, curve.right)):
         bends = np.gradient(derivatives / probability[:, None], point.grid.points, axis=2)
         lost += (bends * (counts * point.posterior_variance)[:, None]) @ bends.mT
 
     # To first order in what is lost, which keeps every block positive definite.
-    own = curvature.own + curvature.own @ lost @ curvature.own
-    of_scale, carried = curvature.of_scale, curvature.carried
-    return own + carried @ of_scale @ carried.mT, of_scale.diagonal()[: len(layout.shared)]
+    own, of_scale = own + own @ lost @ own, curvature.of_scale
+    return own + follows @ of_scale @ follows.mT, of_scale.diagonal()[: len(layout.shared)]

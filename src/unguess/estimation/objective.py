@@ -64,9 +64,17 @@ class Objective:
         return limits
 
     def over_items(
-        self, task: Callable[..., Any], ability: Floats, *common: Any, among: Integers | None = None
+        self,
+        task: Callable[..., Any],
+        ability: Floats,
+        *common: Any,
+        among: Integers | None = None,
+        effort: int = 1,
     ) -> list[Any]:
-        """`task(items, rows, places, *common)` for runs of the items. `rows` is a trace with these abilities."""
+        """`task(items, rows, places, *common)` for runs of the items. `rows` is a trace with these abilities.
+
+        `effort` is about how many times the task goes over each item's curve.
+        """
         size, items = len(ability), np.arange(len(self.places)) if among is None else among
 
         def traced(run: slice) -> Any:
@@ -74,7 +82,7 @@ class Objective:
             rows[ABILITY, :size], rows[IN_GRID, :size], rows[:, size:] = ability, 1, 0
             return task(items[run], rows, self.places, *common)
 
-        if (tasks := min(len(items) * size // _CELLS_A_TASK, _MOST_TASKS)) < 2:
+        if (tasks := min(len(items) * size * effort // _CELLS_A_TASK, _MOST_TASKS)) < 2:
             return [traced(slice(None))]
         return list(executor().nearby.map(traced, runs_of(len(items), tasks)))
 
@@ -133,10 +141,11 @@ class Point:
     def _linearise(self) -> None:
         objective, layout, size = self.objective, self.layout, self.grid.size
         count, wanted = len(self.own), layout.wanted
-        gradient, blocks = np.zeros((count, len(OWN) + 1)), np.zeros((count, len(OWN) + 1, len(OWN) + 1))
+        gradient, self.blocks = np.zeros((count, len(OWN) + 1)), np.zeros((count, len(OWN) + 1, len(OWN) + 1))
+        """Each item's Fisher information, with its prior's, on the `wanted` of its values and the shape."""
         self.moves = ability_moves(layout.shared, self.population, self.grid)
-        self.border = np.empty((count, len(wanted), len(self.moves.table)))
-        """The information between each of an item's parameters and each of those moves."""
+        self.border = np.empty((len(self.moves.table), len(wanted), count))
+        """The information between each of those moves and each parameter of each item."""
 
         def task(*arguments: Any) -> tuple[float, Floats]:
             scratch, by_point = aligned(SCRATCH_ROWS, widened(size)), zeros_apart(2, widened(size))
@@ -152,12 +161,10 @@ class Point:
             wanted,
             *self.moves,
         )
-        found = objective.over_items(task, self.ability, *given, gradient, blocks, self.border)
+        found = objective.over_items(task, self.ability, *given, gradient, self.blocks, self.border)
         priors, by_point = zip(*found, strict=True)
         self.value = self.log_likelihood + sum(priors) + objective.penalty.constant
         by_ability, self.information_by_point = reduce(add, by_point)
-        self.blocks = blocks.take(wanted, 1).take(wanted, 2)
-        """Each item's Fisher information, with its prior's, on its own and then on the shared parameters."""
 
         gradient[:, 0] += objective.surplus
         shared = [gradient[:, column] @ layout.has_floor for column in wanted[len(layout.per_item) :]]
@@ -197,4 +204,8 @@ class Point:
             return settle(*arguments)
 
         given = own, shape, self.sums.counts, objective.penalty.table, centre, bounds, objective.surplus
-        return sum(objective.over_items(task, ability, *given, enough, steps, heights, among=among)), heights
+        effort = 1 if among is None else 1 + steps // 2  # A search for other peaks starts from far away.
+        found = objective.over_items(
+            task, ability, *given, enough, steps, heights, among=among, effort=effort
+        )
+        return sum(found), heights

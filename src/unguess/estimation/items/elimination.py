@@ -1,31 +1,35 @@
 """Takes the items out of the linear system of a step."""
 
-from unguess.runtime.arrays import Floats
+from unguess.runtime.arrays import Floats, Integers
 from unguess.runtime.compiled import compiled
 
 
 @compiled
-def eliminate(blocks: Floats, diagonal: Floats, border: Floats, inverses: Floats, carried: Floats) -> None:
-    """Invert each item's small block, with `diagonal` (names, items) added, and multiply its `border` by that."""
-    size = min(len(diagonal), 4)
-    for j in range(len(blocks)):
-        own = inverses[j]
+def eliminate(
+    blocks: Floats, own: Integers, diagonal: Floats, border: Floats, inverses: Floats, follows: Floats
+) -> None:
+    """Invert the `own` part of each item's block, with `diagonal` added; `follows` loses that times the `border`.
+
+    Items are the last axis of all but `blocks`. A row of `follows` is laid out like the vector.
+    """
+    size, items = min(len(own), 4), len(blocks)
+    for j in range(items):
         for row in range(size):
             for column in range(size):
-                own[row, column] = blocks[j, row, column]
-            own[row, row] += 1e-10 * own[row, row] + diagonal[row, j]
+                inverses[row, column, j] = blocks[j, own[row], own[column]]
+            inverses[row, row, j] += 1e-10 * inverses[row, row, j] + diagonal[row, j]
         for pivot in range(size):  # Gauss-Jordan, in place.
-            scale, own[pivot, pivot] = 1 / own[pivot, pivot], 1.0
+            scale, inverses[pivot, pivot, j] = 1 / inverses[pivot, pivot, j], 1.0
             for column in range(size):
-                own[pivot, column] *= scale
+                inverses[pivot, column, j] *= scale
             for row in range(size):
                 if row != pivot:
-                    factor, own[row, pivot] = own[row, pivot], 0.0
+                    factor, inverses[row, pivot, j] = inverses[row, pivot, j], 0.0
                     for column in range(size):
-                        own[row, column] -= factor * own[pivot, column]
+                        inverses[row, column, j] -= factor * inverses[pivot, column, j]
+    for move in range(len(border)):
         for row in range(size):
-            for move in range(border.shape[2]):
-                total = 0.0
-                for column in range(size):
-                    total += own[row, column] * border[j, column, move]
-                carried[j, row, move] = total
+            run = follows[move, row * items :]
+            for column in range(size):
+                for j in range(items):
+                    run[j] -= inverses[row, column, j] * border[move, column, j]

@@ -95,7 +95,7 @@ def linearise(
                 product = 0.0
                 for q in range(spans[move, 0], spans[move, 1], LANES):
                     product += load(scratch, _CROSS, q) * load(moves, move, q)
-                border[j, index, move] = summed(product)
+                border[move, index, j] = summed(product)
             for earlier in range(index):
                 other, product = wanted[earlier], 0.0
                 for q in range(0, size, LANES):
