@@ -67,7 +67,7 @@ def test_a_short_test_of_very_unlikely_answers_falls_back_on_logs():
 
 @pytest.mark.parametrize(
     "make",
-    [lambda *wanted: Grid.covering(-7, 7, *wanted).quadrature, Quadrature.following],
+    [lambda *wanted: Grid.covering(-7, 7, *wanted), Quadrature.following],
     ids=["grid", "quadrature"],
 )
 def test_a_grid_keeps_the_spacing_asked_for_and_integrates_the_normal(make):
@@ -75,7 +75,9 @@ def test_a_grid_keeps_the_spacing_asked_for_and_integrates_the_normal(make):
     grid = make(places, 0.1 + 0.02 * places**2)
     assert (grid.spacing <= 1.01 * (0.1 + 0.02 * grid.points**2)).all()
     assert grid.size < 0.6 * (14 / 0.1)  # Far fewer than even spacing would take.
-    moments = [grid.normal_weights @ grid.points**power for power in (1, 2, 4)]
+    moments = [
+        Quadrature(grid.points, grid.spacing).normal_weights @ grid.points**power for power in (1, 2, 4)
+    ]
     assert moments == pytest.approx([0, 1, 3], abs=1e-6)
 
 

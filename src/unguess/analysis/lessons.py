@@ -16,7 +16,7 @@ from unguess.model.priors import LogNormal
 from unguess.runtime.arrays import Floats
 from unguess.runtime.errors import InputError
 
-_NORMAL = Quadrature.even(8, 161)
+_NORMAL = Quadrature.even(-8, 8, 161)
 _ABILITY = np.linspace(-4, 4, 65)
 _SLOPES = np.linspace(0.002, 12, 6000)
 _SLOPES_SHOWN = slice(9, 2000, 10)

@@ -25,13 +25,13 @@ _ODDS_AHEAD = np.exp(np.arange(-_REACH, _REACH) + 0.5)
 
 @dataclass(frozen=True)
 class Grid:
-    """Evenly spaced in u, where x = centre + width·sinh(u). The default width gives even spacing."""
+    """Evenly spaced in u, where x = centre + width·sinh(u)."""
 
     low: float
     high: float
     size: int
-    centre: float = 0.0
-    width: float = 1e6
+    centre: float
+    width: float
 
     @staticmethod
     def covering(low: float, high: float, places: Floats, spacing: Floats) -> "Grid":
@@ -61,10 +61,6 @@ class Grid:
     def spacing(self) -> Floats:
         return self.width * np.cosh(self._steps) * (self._steps[1] - self._steps[0])
 
-    @property
-    def quadrature(self) -> "Quadrature":
-        return Quadrature(self.points, self.spacing)
-
 
 @dataclass(frozen=True, eq=False)
 class Quadrature:
@@ -74,9 +70,9 @@ class Quadrature:
     spacing: Floats
 
     @classmethod
-    def even(cls, reach: float, size: int) -> "Quadrature":
-        spacing = 2 * reach / (size - 1)
-        return cls(np.arange(size) * spacing - reach, np.full(size, spacing))
+    def even(cls, low: float, high: float, size: int) -> "Quadrature":
+        spacing = (high - low) / (size - 1)
+        return cls(np.arange(size) * spacing + low, np.full(size, spacing))
 
     @classmethod
     def following(cls, places: Floats, spacing: Floats, spare: int = 0) -> "Quadrature":

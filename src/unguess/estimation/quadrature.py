@@ -30,7 +30,7 @@ def first_grid(objective: Objective, vector: Floats) -> Quadrature:
         finest = _MARGIN * _spacing(packed.longest * population.sd**2 / 4, 0.4 * packed.n_persons)
         size = widened(math.ceil(2 * reach / finest) + 1)
         if size * len(layout.items) < _FEW_CELLS and size <= MOST_POINTS:
-            return Quadrature.even(reach, size)
+            return Quadrature.even(-reach, reach, size)
     places = np.linspace(-reach, reach, 15)
     answers = packed.item_counts[objective.used].sum(axis=1)
     taken = np.minimum(answers * (packed.longest / answers.sum()), 1)

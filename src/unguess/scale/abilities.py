@@ -21,7 +21,7 @@ from unguess.runtime.errors import InputError, require_choice
 
 METHODS = ("eap", "map", "mle", "wle")
 
-_PROBE = Grid(-40, 40, 97, width=2).points
+_PROBE = Grid(-40, 40, 97, 0, 2).points
 _CELLS_AT_ONCE = 500_000
 
 
@@ -105,7 +105,7 @@ class Scorer:
                     "--grid needs LOW and HIGH in logits, on either side of the mean, "
                     f"and 2 to {MOST_POINTS} points, as in -4,4,40."
                 )
-            return Grid((low - mean) / sd, (high - mean) / sd, int(size)).quadrature
+            return Quadrature.even((low - mean) / sd, (high - mean) / sd, int(size))
 
         def most(by_item: Floats) -> Floats:
             rest = min(len(by_item) - self.longest, len(by_item) - 1)

@@ -18,7 +18,7 @@ from unguess.scale.simulation import Simulation, simulate
 from unguess.scale.truth import Design
 
 GUESSING, NO_GUESSING = "guessing", "no guessing"
-_NORMAL = Quadrature.even(8, 161)
+_NORMAL = Quadrature.even(-8, 8, 161)
 
 
 @dataclass(frozen=True)
