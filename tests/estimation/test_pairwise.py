@@ -52,6 +52,7 @@ def test_a_sparse_bank_gives_the_same_by_every_route(monkeypatch):
     sparse = ug.tailor(data).items.select(columns)
     monkeypatch.setattr(tiles, "_SPARSE_SHARE", 0)
     monkeypatch.setattr(solver, "_FEW_ITEMS", 0)
+    monkeypatch.setattr(solver, "_CELLS_A_TASK", 5000)
     assert_allclose(ug.tailor(data).items.select(columns), sparse, atol=1e-5)
 
 

@@ -1,10 +1,13 @@
 """Maximises Σ n_ij·ln σ(b_j − b_i), where n_ij persons were right on item i and wrong on item j."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
+from unguess.data.steps import by_steps
 from unguess.model.curves import LARGEST_LOGIT
 from unguess.runtime.arrays import Floats, Mask
 
@@ -13,6 +16,7 @@ _LAST_STEP = 1e-5
 _MOST_STEPS = 100
 # Up to this many items, the plain routines take less time than importing the better ones.
 _FEW_ITEMS = 500
+_CELLS_A_TASK = 2**17
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,14 +39,27 @@ class PairFit:
 
     @cached_property
     def log_likelihood(self) -> float:
-        return float(np.vdot(self.pairs, np.log(_contests(self.estimates))))
+        def share(rows: slice) -> float:
+            return float(np.vdot(self.pairs[rows], np.log(_contests(self.estimates, rows))))
+
+        return sum(_by_rows(share, self.pairs))
 
     def influence_tables(self) -> np.ndarray:
         """What a tile needs to find each person's influence, with zeros for the items without an estimate."""
+        curvature = np.empty(self.pairs.shape)
+        _linearise(_mirrored(self.pairs), self.estimates, curvature)
+        inverse, places, source = (
+            _inverse(curvature),
+            np.flatnonzero(self.estimable),
+            self.estimable.cumsum() - 1,
+        )
         tables = np.zeros((2, len(self.estimable), len(self.estimable)), np.float32)
-        contests, among = _contests(self.estimates), np.ix_(self.estimable, self.estimable)
-        tables[0][among] = contests
-        tables[1][among] = _inverse(_curvature(self.pairs + self.pairs.T, contests))
+
+        def fill(rows: slice) -> None:
+            for table, values in zip(tables, (_contests(self.estimates, rows), inverse[rows]), strict=True):
+                table[places[rows]] = values.astype(np.float32).take(source, axis=1) * self.estimable
+
+        _by_rows(fill, inverse)
         return tables
 
 
@@ -52,12 +69,11 @@ def solve(pairs: Floats) -> PairFit:
         return PairFit(estimable, np.zeros((0, 0)), np.zeros(0), 0, False)
     if not estimable.all():
         pairs = pairs[np.ix_(estimable, estimable)]
-    met, wins = pairs + pairs.T, pairs.sum(axis=1)
+    met, wins, curvature = _mirrored(pairs), pairs.sum(axis=1), np.empty(pairs.shape)
     difficulty = np.log(pairs.sum(axis=0) / wins)
     steps, length = 0, np.inf
     while length > _LAST_STEP and steps < _MOST_STEPS:
-        contests = _contests(difficulty)
-        step = _solution(_curvature(met, contests), np.vecdot(met, contests) - wins)
+        step = _solution(curvature, _linearise(met, difficulty, curvature) - wins)
         steps, length = steps + 1, float(step.max() - step.min())
         # A step shortened so never lowers a logistic likelihood, and no line search is needed.
         difficulty += step * (np.log1p(length) / length if length else 1)
@@ -78,22 +94,42 @@ def placed(fit: PairFit, pairs: Floats) -> Floats:
     return difficulty
 
 
-def _contests(difficulty: Floats) -> Floats:
+def _by_rows(task: Callable[[slice], Any], table: Floats) -> list[Any]:
+    """A table of many items is far larger than the cache, so all is done to a few rows at a time."""
+    if table.size <= _CELLS_A_TASK:
+        return [task(slice(None))]
+    return list(by_steps(task, len(table), _CELLS_A_TASK // len(table)))
+
+
+def _mirrored(table: Floats) -> Floats:
+    """The table plus its transpose."""
+    both = np.empty(table.shape)
+    _by_rows(lambda rows: np.add(table[rows], table[:, rows].copy().T, out=both[rows]), table)
+    return both
+
+
+def _contests(difficulty: Floats, rows: slice) -> Floats:
     """At [i, j], the probability that i is the right one, if only one of i and j is."""
-    hardness = np.exp(np.clip(difficulty, -LARGEST_LOGIT, LARGEST_LOGIT))
-    both = hardness + hardness[:, None]
+    hardness = np.exp(difficulty.clip(-LARGEST_LOGIT, LARGEST_LOGIT))
+    both = hardness + hardness[rows, None]
     return np.divide(hardness, both, out=both)
 
 
-def _curvature(met: Floats, contests: Floats) -> Floats:
-    """Minus the Hessian, plus a constant that fixes the origin and has no other effect."""
-    curvature = 1 - contests
-    curvature *= contests
-    curvature *= met
-    own = curvature.sum(axis=1)
-    np.subtract(own.mean() / len(own), curvature, out=curvature)
-    curvature.flat[:: len(own) + 1] += own
-    return curvature
+def _linearise(met: Floats, difficulty: Floats, curvature: Floats) -> Floats:
+    """Each item's expected wins. `curvature` becomes minus the Hessian, plus a constant that only fixes the origin."""
+    wins, own = np.empty((2, len(met)))
+
+    def fill(rows: slice) -> None:
+        expected = _contests(difficulty, rows)
+        block = np.subtract(expected, 1, out=curvature[rows])
+        expected *= met[rows]
+        block *= expected
+        wins[rows], own[rows] = expected.sum(axis=1), block.sum(axis=1)
+
+    _by_rows(fill, met)
+    curvature -= own.sum() / len(own) ** 2
+    curvature.flat[:: len(own) + 1] -= own
+    return wins
 
 
 def _solution(curvature: Floats, gradient: Floats) -> Floats:
@@ -111,8 +147,8 @@ def _inverse(curvature: Floats) -> Floats:
     from scipy.linalg import cholesky, lapack
 
     upper = lapack.dpotri(cholesky(curvature.T, overwrite_a=True, check_finite=False), overwrite_c=True)[0]
-    upper += np.triu(upper, 1).T
-    return upper
+    upper.flat[:: len(upper) + 1] /= 2
+    return _mirrored(upper.T)
 
 
 def _estimable(pairs: Floats) -> Mask:

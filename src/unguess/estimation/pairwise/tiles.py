@@ -66,7 +66,9 @@ class SparseTile:
         return type(self)(np.append(0, kept.cumsum())[self.offsets], self.item[kept], self.correct[kept])
 
     def add_to(self, pairs: Singles, counts: Integers) -> None:
-        _add_pairs(self.offsets, self.item, self.correct, pairs, counts)
+        _add_pairs(
+            self.offsets, self.item, self.correct, pairs, counts, np.empty((2, len(pairs)), self.item.dtype)
+        )
 
     def influence(self, beats: Singles, inverse: Singles) -> Singles:
         found = np.zeros((len(self.offsets) - 1, len(inverse)), np.float32)
@@ -111,13 +113,19 @@ def _keep_in_reach(answers: Singles, ability: Floats, needed: Floats, kept: Sing
 
 
 @compiled
-def _add_pairs(offsets: Integers, item: Integers, correct: Mask, pairs: Singles, counts: Integers) -> None:
+def _add_pairs(
+    offsets: Integers, item: Integers, correct: Mask, pairs: Singles, counts: Integers, answered: Integers
+) -> None:
+    """`answered` is room for a person's wrong and right items."""
     for person in range(len(offsets) - 1):
-        for one in range(offsets[person], offsets[person + 1]):
-            counts[item[one], np.uint8(correct[one])] += 1
-            if correct[one]:
-                for other in range(offsets[person], offsets[person + 1]):
-                    pairs[item[one], item[other]] += not correct[other]
+        wrongs = rights = 0
+        for response in range(offsets[person], offsets[person + 1]):
+            counts[item[response], np.uint8(correct[response])] += 1
+            answered[0, wrongs] = answered[1, rights] = item[response]
+            wrongs, rights = wrongs + (not correct[response]), rights + correct[response]
+        for right in answered[1, :rights]:
+            for wrong in answered[0, :wrongs]:
+                pairs[right, wrong] += 1
 
 
 @compiled
