@@ -2,6 +2,7 @@ import multiprocessing
 import subprocess
 import sys
 import threading
+import weakref
 from itertools import count, islice
 from operator import call
 
@@ -34,16 +35,42 @@ def test_an_error_is_raised_in_its_turn(place, threads):
         next(found)
 
 
-def test_an_exit_on_any_thread_reaches_the_caller():
+@pytest.mark.parametrize("exit", [SystemExit, KeyboardInterrupt])
+def test_an_exit_on_any_thread_reaches_the_caller_and_costs_no_thread(exit):
     both = threading.Barrier(2, timeout=60)
 
     def leave(caller):
         both.wait()
         if threading.get_ident() != caller:
-            raise SystemExit(3)
+            raise exit(3)
 
-    with pytest.raises(SystemExit, match="3"):
+    with pytest.raises(exit, match="3"):
         list(Threads(2).map(leave, [threading.get_ident()] * 2))
+    assert sorted(Threads(2).map(call, [both.wait] * 2)) == [0, 1]
+
+
+def test_a_map_that_is_left_early_keeps_no_results_alive():
+    both, freed = threading.Barrier(2, timeout=60), threading.Semaphore(0)
+
+    def task(_):
+        both.wait()
+        weakref.finalize(result := set(), freed.release)
+        return result
+
+    next(Threads(2).map(task, range(2)))
+    assert freed.acquire(timeout=10)
+    assert freed.acquire(timeout=10)
+
+
+def test_a_process_does_not_wait_for_the_endless_map_of_a_daemon():
+    program = """
+import itertools, threading, time
+from unguess.runtime.executors import Threads
+found = Threads(2).map(time.sleep, itertools.repeat(0.01))
+next(found)
+threading.Thread(target=any, args=[found], daemon=True).start()
+"""
+    assert subprocess.run([sys.executable, "-c", program], timeout=60, check=False).returncode == 0
 
 
 def test_a_process_ends_only_once_its_threads_have_finished_their_tasks():

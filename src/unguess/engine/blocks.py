@@ -35,11 +35,16 @@ class Block(NamedTuple):
     """In section `s`, kept person `n` is `rows[offsets[s, n]:offsets[s, n + 1]]`."""
     weight: Floats
     height: int
-    """The rows of the largest section."""
+    """No section has more rows."""
+
+    @property
+    def arrays(self) -> tuple[Integers, Integers, Integers, Integers]:
+        """As the compiled loops take them."""
+        return self.sections, self.patterns, self.offsets, self.rows
 
     def stretch(self, run: slice) -> "Block":
         """The same persons in these sections."""
-        return Block(self.sections[run.start : run.stop + 1], self.patterns, self.offsets[run], *self[3:])
+        return self._replace(sections=self.sections[run.start : run.stop + 1], offsets=self.offsets[run])
 
 
 class Kinds(NamedTuple):

@@ -64,7 +64,9 @@ def _by_products(block: Block, likelihoods: Likelihoods) -> Sums | None:
     table, shape = _rows(likelihoods.table), likelihoods.table.shape
     work, mass, prior = _work(block, table), zeros_apart(2, shape[2]), likelihoods.weights.reshape(1, -1)
     counts, marginal = aligned(*work.shape), np.empty(len(block.weight))
-    if not loops.by_products(*block[:5], table, prior, work, counts, mass, aligned(1, shape[2]), marginal):
+    if not loops.by_products(
+        *block.arrays, block.weight, table, prior, work, counts, mass, aligned(1, shape[2]), marginal
+    ):
         return None
     return Sums(float(block.weight @ np.log(marginal)), counts[: len(table)].reshape(shape), *mass)
 
@@ -77,11 +79,11 @@ def _in_logs(block: Block, likelihoods: Likelihoods) -> Sums:
 
     def add_up(stretch: Block) -> Floats:
         sums = aligned(len(block.weight), shape[2])
-        loops.add_up(*stretch[:4], table, True, False, 0, _work(stretch, table), sums)
+        loops.add_up(*stretch.arrays, table, True, False, 0, _work(stretch, table), sums)
         return sums
 
     def spread(stretch: Block) -> None:
-        loops.spread(*stretch[:5], joint, windows, _work(stretch, table), counts)
+        loops.spread(*stretch.arrays, block.weight, joint, windows, _work(stretch, table), counts)
 
     joint = reduce(iadd, executor().nearby.map(add_up, stretches))
     windows, log_likelihoods = _normalise(joint, likelihoods.log_weights)
@@ -101,7 +103,7 @@ def person_sums(
     )
     for start in range(0, count, step):
         sums = aligned(min(step, count - start), rows.shape[1])
-        loops.add_up(*block[:4], rows, of_logs, multiply, start, work, sums)
+        loops.add_up(*block.arrays, rows, of_logs, multiply, start, work, sums)
         yield slice(start, start + step), sums
 
 

@@ -90,8 +90,8 @@ def _approximate(point: Point, moving: Mask) -> tuple[Floats, Floats]:
     uncertainty of the scale's origin, unit and shape. It needs time in proportion to the items."""
     curvature, curve, layout = Curvature(point, np.zeros(len(moving)), moving), point.curve, point.layout
     derivatives = np.stack([curve.by(name) for name in layout.per_item], axis=1)
-    own, follows = curvature.own.T, curvature.follows[:, : layout.split]
-    lost, follows = np.zeros(own.shape), follows.reshape(len(follows), *own.T.shape[1:]).T
+    own, follows = curvature.own.T, np.array([layout.runs(column) for column in curvature.follows]).T
+    lost = np.zeros(own.shape)
     for counts, probability in ((point.wrongs, curve.wrong), (point.rights, curve.right)):
         bends = np.gradient(derivatives / probability[:, None], point.grid.points, axis=2)
         lost += (bends * (counts * point.posterior_variance)[:, None]) @ bends.mT

@@ -21,12 +21,15 @@ def shared(
     `prepare` sets the context variables of a job.
     """
     queue = _Queue(threads - 1, prepare)
-    for work in works:
-        queue.put(_Job(work))
-        if len(queue.waiting) > 4 * threads:
+    try:
+        for work in works:
+            queue.put(_Job(work))
+            if len(queue.waiting) > 4 * threads:
+                yield queue.first_result()
+        while queue.waiting:
             yield queue.first_result()
-    while queue.waiting:
-        yield queue.first_result()
+    finally:
+        queue.abandon()
 
 
 class _Job:
@@ -41,9 +44,7 @@ class _Job:
         try:
             self.value = self.work()
         except BaseException as error:
-            self.error = error  # It is raised in its turn, but a user does not wait for that.
-            if isinstance(error, KeyboardInterrupt):
-                raise
+            self.error = error
         finally:
             self.unfinished.release()
 
@@ -58,7 +59,7 @@ class _Queue:
     """Jobs that the calling thread and up to so many helpers take in order."""
 
     def __init__(self, helpers: int, prepare: Callable[[], None]) -> None:
-        self.calls, self.spare, self.lock = _calls_for(helpers, os.getpid()), helpers, Lock()
+        self.helpers, self.spare, self.lock = _helpers(helpers, os.getpid()), helpers, Lock()
         self.prepare = prepare
         self.waiting: deque[_Job] = deque()
         """Those whose results have not been handed back."""
@@ -70,50 +71,61 @@ class _Queue:
             self.unbegun.append(job)
             if self.spare:
                 self.spare -= 1
-                self.calls.put(self._help)
+                self.helpers.wanted_by.put(self)
 
     def first_result(self) -> Any:
         """Rather than sleep until it is ready, the calling thread works too."""
-        while self.waiting[0].unfinished.locked() and (job := self._next(helping=False)):
-            copy_context().run(self._run, job)
+        while self.waiting[0].unfinished.locked() and (job := self.take(helping=False)):
+            copy_context().run(self.run, job)
+            if isinstance(job.error, KeyboardInterrupt):  # Other errors wait for their turn.
+                raise job.error
         return self.waiting.popleft().result()
 
-    def _help(self) -> None:
-        while job := self._next(helping=True):
-            self._run(job)
+    def take(self, helping: bool) -> _Job | None:
+        """A helper that finds none is spare again."""
+        with self.lock:
+            try:
+                return self.unbegun.popleft()
+            except IndexError:
+                self.spare += helping
+                return None
 
-    def _run(self, job: _Job) -> None:
+    def run(self, job: _Job) -> None:
         self.prepare()
         job.run()
 
-    def _next(self, helping: bool) -> _Job | None:
-        """A helper that finds none is spare again."""
-        with self.lock:
-            self.spare += helping and not self.unbegun
-            return self.unbegun.popleft() if self.unbegun else None
+    def abandon(self) -> None:
+        """Jobs that nobody waits for are not begun, and an idle helper keeps no data alive through this queue."""
+        self.unbegun.clear()  # Without the lock: the garbage collector may call this from within `take`.
+        self.waiting.clear()
+
+
+class _Helpers:
+    """Threads that wait for queues to help. The standard pool would make a future for each call on them."""
+
+    def __init__(self, count: int) -> None:
+        self.wanted_by: SimpleQueue[_Queue | None] = SimpleQueue()
+        self.stopping = False
+        self.threads = [Thread(target=self._serve, name="unguess", daemon=True) for _ in range(count)]
+        for thread in self.threads:
+            thread.start()
+        atexit.register(self._stop)
+
+    def _serve(self) -> None:
+        while queue := self.wanted_by.get():
+            while not self.stopping and (job := queue.take(helping=True)):
+                queue.run(job)
+        self.wanted_by.put(None)
+
+    def _stop(self) -> None:
+        """Each finishes its job, since a thread that is cut off in compiled code can crash the process."""
+        self.stopping = True
+        self.wanted_by.put(None)
+        for thread in self.threads:
+            thread.join()
 
 
 @cache
-def _calls_for(count: int, process: int) -> SimpleQueue[Callable[[], None] | None]:
-    """So many threads make the calls that are put here. A forked child inherits none, and starts its own.
-
-    The standard pool's futures would add a tenth to the time of a fit with many short tasks.
-    """
-    calls: SimpleQueue[Callable[[], None] | None] = SimpleQueue()
-
-    def serve() -> None:
-        while call := calls.get():
-            call()
-        calls.put(None)
-
-    @atexit.register
-    def stop() -> None:
-        """A thread that was cut off in compiled code would crash the process."""
-        calls.put(None)
-        for thread in threads:
-            thread.join()
-
-    threads = [Thread(target=serve, name="unguess", daemon=True) for _ in range(count)]
-    for thread in threads:
-        thread.start()
-    return calls
+def _helpers(count: int, process: int) -> _Helpers:
+    """For each process, because a forked child inherits no threads."""
+    return _Helpers(count)

@@ -38,7 +38,8 @@ class Pairs:
         """Where each person's pairs start, once they are in order."""
         person, offsets = self.person, np.zeros(persons + 1, np.int64)
         ends = places_where(lambda step: person[1:][step] != person[step], len(person) - 1)
-        offsets[1:][person[ends]], offsets[1:][person[-1:]] = ends + 1, len(person)
+        offsets[1:][person[ends]] = ends + 1
+        offsets[1:][person[-1:]] = len(person)  # The last person, if there is one.
         return np.maximum.accumulate(offsets)
 
     def in_order(self) -> "Pairs":

@@ -6,17 +6,17 @@ from unguess.runtime.compiled import compiled
 
 @compiled
 def eliminate(
-    blocks: Floats, own: Integers, diagonal: Floats, border: Floats, inverses: Floats, follows: Floats
+    blocks: Floats, columns: Integers, diagonal: Floats, border: Floats, inverses: Floats, follows: Floats
 ) -> None:
-    """Invert the `own` part of each item's block, with `diagonal` added; `follows` loses that times the `border`.
+    """Invert these `columns` of each item's block, with `diagonal` added; `follows` loses that times the `border`.
 
-    Items are the last axis of all but `blocks`. A row of `follows` is laid out like the vector.
+    Items are the last axis of `diagonal`, `border` and `inverses`. A row of `follows` is laid out like the vector.
     """
-    size, items = min(len(own), 4), len(blocks)
+    size, items = min(len(columns), 4), len(blocks)
     for j in range(items):
         for row in range(size):
             for column in range(size):
-                inverses[row, column, j] = blocks[j, own[row], own[column]]
+                inverses[row, column, j] = blocks[j, columns[row], columns[column]]
             inverses[row, row, j] += 1e-10 * inverses[row, row, j] + diagonal[row, j]
         for pivot in range(size):  # Gauss-Jordan, in place.
             scale, inverses[pivot, pivot, j] = 1 / inverses[pivot, pivot, j], 1.0

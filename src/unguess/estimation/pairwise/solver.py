@@ -48,11 +48,8 @@ class PairFit:
         """What a tile needs to find each person's influence, with zeros for the items without an estimate."""
         curvature = np.empty(self.pairs.shape)
         _linearise(_mirrored(self.pairs), self.estimates, curvature)
-        inverse, places, source = (
-            _inverse(curvature),
-            np.flatnonzero(self.estimable),
-            self.estimable.cumsum() - 1,
-        )
+        inverse, places = _inverse(curvature), np.flatnonzero(self.estimable)
+        source = self.estimable.cumsum() - 1  # An item without an estimate takes another's column, times 0.
         tables = np.zeros((2, len(self.estimable), len(self.estimable)), np.float32)
 
         def fill(rows: slice) -> None:
@@ -117,19 +114,19 @@ def _contests(difficulty: Floats, rows: slice) -> Floats:
 
 def _linearise(met: Floats, difficulty: Floats, curvature: Floats) -> Floats:
     """Each item's expected wins. `curvature` becomes minus the Hessian, plus a constant that only fixes the origin."""
-    wins, own = np.empty((2, len(met)))
+    expected_wins, diagonal = np.empty((2, len(met)))
 
     def fill(rows: slice) -> None:
         expected = _contests(difficulty, rows)
         block = np.subtract(expected, 1, out=curvature[rows])
         expected *= met[rows]
         block *= expected
-        wins[rows], own[rows] = expected.sum(axis=1), block.sum(axis=1)
+        expected_wins[rows], diagonal[rows] = expected.sum(axis=1), -block.sum(axis=1)
 
     _by_rows(fill, met)
-    curvature -= own.sum() / len(own) ** 2
-    curvature.flat[:: len(own) + 1] -= own
-    return wins
+    curvature += diagonal.sum() / len(met) ** 2
+    curvature.flat[:: len(met) + 1] += diagonal
+    return expected_wins
 
 
 def _solution(curvature: Floats, gradient: Floats) -> Floats:
