@@ -1,11 +1,26 @@
 """The limit on BLAS threads, which belongs to the whole process."""
 
+import os
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 
 from threadpoolctl import OpenBLASController
 
 from unguess.runtime.executors import _one_blas_thread, running_on
+
+
+def test_the_limit_holds_for_a_library_that_an_analysis_imports_late():
+    program = """
+from threadpoolctl import threadpool_info
+from unguess.runtime.executors import running_on
+with running_on():
+    import scipy.linalg
+    print({library["num_threads"] for library in threadpool_info()})
+"""
+    two = os.environ | {"OPENBLAS_NUM_THREADS": "2"}
+    assert subprocess.check_output([sys.executable, "-c", program], env=two, text=True) == "{1}\n"
 
 
 def test_the_last_caller_lifts_the_limit_whichever_thread_set_it():

@@ -90,7 +90,7 @@ class _OneBlasThread:
 
     @cached_property
     def controller(self) -> Any:
-        import numpy  # noqa: F401  (the controller sees only libraries that are already loaded)
+        import scipy.linalg  # noqa: F401  (the controller sees only libraries that are already loaded)
         from threadpoolctl import ThreadpoolController
 
         return ThreadpoolController()
