@@ -2,6 +2,7 @@ import multiprocessing
 import subprocess
 import sys
 import threading
+import time
 import weakref
 from itertools import count, islice
 from operator import call
@@ -115,6 +116,26 @@ def test_threads_come_back_for_a_stream_that_has_paused():
         yield from (both.wait, both.wait)
 
     assert sorted(list(Threads(2).map(call, stream()))[2:]) == [0, 1]
+
+
+def test_threads_start_only_as_tasks_need_them():
+    before = threading.active_count()
+    for _ in range(20):
+        assert list(Threads(100_000).map(abs, [-1, -2, -3])) == [1, 2, 3]
+    assert threading.active_count() <= before + 3
+
+
+def test_a_limit_holds_after_a_map_on_more_threads():
+    assert len(set(Threads(4).map(call, [threading.Barrier(4, timeout=60).wait] * 4))) == 4
+    room = threading.Semaphore(2)
+
+    def has_room(_):
+        if found := room.acquire(blocking=False):
+            time.sleep(0.005)
+            room.release()
+        return found
+
+    assert all(Threads(2).map(has_room, range(20)))
 
 
 def test_an_endless_stream_is_read_only_a_little_ahead():

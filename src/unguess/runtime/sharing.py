@@ -58,9 +58,9 @@ class _Job:
 class _Queue:
     """Jobs that the calling thread and up to so many helpers take in order."""
 
-    def __init__(self, helpers: int, prepare: Callable[[], None]) -> None:
-        self.helpers, self.spare, self.lock = _helpers(helpers, os.getpid()), helpers, Lock()
-        self.prepare = prepare
+    def __init__(self, most_helpers: int, prepare: Callable[[], None]) -> None:
+        self.most_helpers, self.prepare = most_helpers, prepare
+        self.helpers, self.lock = 0, Lock()
         self.waiting: deque[_Job] = deque()
         """Those whose results have not been handed back."""
         self.unbegun: deque[_Job] = deque()
@@ -69,9 +69,9 @@ class _Queue:
         self.waiting.append(job)
         with self.lock:
             self.unbegun.append(job)
-            if self.spare:
-                self.spare -= 1
-                self.helpers.wanted_by.put(self)
+            if self.helpers < self.most_helpers:
+                self.helpers += 1
+                _pool(os.getpid()).send_helper(self)
 
     def first_result(self) -> Any:
         """Rather than sleep until it is ready, the calling thread works too."""
@@ -82,12 +82,12 @@ class _Queue:
         return self.waiting.popleft().result()
 
     def take(self, helping: bool) -> _Job | None:
-        """A helper that finds none is spare again."""
+        """A helper that finds none leaves."""
         with self.lock:
             try:
                 return self.unbegun.popleft()
             except IndexError:
-                self.spare += helping
+                self.helpers -= helping
                 return None
 
     def run(self, job: _Job) -> None:
@@ -100,16 +100,21 @@ class _Queue:
         self.waiting.clear()
 
 
-class _Helpers:
-    """Threads that wait for queues to help. The standard pool would make a future for each call on them."""
+class _Pool:
+    """Threads that wait for queues to help. The standard pool would make a future for each call."""
 
-    def __init__(self, count: int) -> None:
+    def __init__(self) -> None:
         self.wanted_by: SimpleQueue[_Queue | None] = SimpleQueue()
         self.stopping = False
-        self.threads = [Thread(target=self._serve, name="unguess", daemon=True) for _ in range(count)]
-        for thread in self.threads:
-            thread.start()
+        self.threads: list[Thread] = []
         atexit.register(self._stop)
+
+    def send_helper(self, queue: _Queue) -> None:
+        if len(self.threads) < queue.helpers:
+            thread = Thread(target=self._serve, name="unguess", daemon=True)
+            thread.start()
+            self.threads.append(thread)
+        self.wanted_by.put(queue)
 
     def _serve(self) -> None:
         while queue := self.wanted_by.get():
@@ -126,6 +131,6 @@ class _Helpers:
 
 
 @cache
-def _helpers(count: int, process: int) -> _Helpers:
-    """For each process, because a forked child inherits no threads."""
-    return _Helpers(count)
+def _pool(process: int) -> _Pool:
+    """One for each process, because a forked child inherits no threads."""
+    return _Pool()
