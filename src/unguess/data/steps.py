@@ -21,6 +21,13 @@ def by_steps(task: Callable[[slice], Result], length: int, size: int | None = No
     return executor().nearby.map(task, steps(length, size or _ROWS_A_TASK))
 
 
+def by_rows(task: Callable[[slice], Result], table: np.ndarray, cells: int) -> list[Result]:
+    """`task(rows)` for runs of the table's rows, of about so many cells each."""
+    if table.size <= cells:
+        return [task(slice(0, len(table)))]
+    return list(by_steps(task, len(table), max(1, cells // table.shape[1])))
+
+
 def filled(result: np.ndarray, part: Callable[[slice], np.ndarray]) -> np.ndarray:
     """`result`, with `part(step)` in each step."""
 

@@ -1,11 +1,8 @@
 """From a table of persons by items to the responses given, person by person."""
 
-from collections.abc import Callable, Iterable
-from typing import Any
-
 import numpy as np
 
-from unguess.data.steps import by_steps
+from unguess.data.steps import by_rows
 from unguess.runtime.arrays import Integers, Mask
 from unguess.runtime.compiled import compiled
 
@@ -20,7 +17,7 @@ def pack(codes: Integers, kept: Mask) -> Packed:
     """The offsets, and the column and code of each cell whose code is `kept`."""
     offsets = np.zeros(len(codes) + 1, np.int64)
     codes = np.asfortranarray(codes)
-    _by_rows(lambda rows: _count(codes, kept, rows.start, rows.stop, offsets), codes)
+    by_rows(lambda rows: _count(codes, kept, rows.start, rows.stop, offsets), codes, _CELLS_A_TASK)
     return _gathered(codes, kept, offsets)
 
 
@@ -32,7 +29,7 @@ def pack_scores(array: np.ndarray) -> Packed | None:
     turned = array.flags.f_contiguous and not array.flags.c_contiguous
     table = array.T if turned else np.ascontiguousarray(array)
     codes, counts = np.empty(table.shape, np.uint8), np.zeros(len(table) + 1, np.int64)
-    seen = _by_rows(lambda rows: _classify(table, rows.start, rows.stop, codes, counts), table)
+    seen = by_rows(lambda rows: _classify(table, rows.start, rows.stop, codes, counts), table, _CELLS_A_TASK)
     if any(found & _OTHER for found in seen):
         return None
     offsets, item, scores = pack(codes.T, _IS_SCORE) if turned else _gathered(codes, _IS_SCORE, counts)
@@ -44,15 +41,13 @@ def _gathered(codes: Integers, kept: Mask, offsets: Integers) -> Packed:
     column = np.empty(offsets[-1], np.uint16)
     if len(column) == codes.size and codes.flags.c_contiguous:  # The codes already stand as they must.
         table, columns = column.reshape(codes.shape), np.arange(codes.shape[1], dtype=np.uint16)
-        _by_rows(lambda rows: np.copyto(table[rows], columns), codes)
+        by_rows(lambda rows: np.copyto(table[rows], columns), codes, _CELLS_A_TASK)
         return offsets, column, codes.ravel()
     code = np.empty(offsets[-1], codes.dtype)
-    _by_rows(lambda rows: _gather(codes, kept, rows.start, rows.stop, offsets, column, code), codes)
+    by_rows(
+        lambda rows: _gather(codes, kept, rows.start, rows.stop, offsets, column, code), codes, _CELLS_A_TASK
+    )
     return offsets, column, code
-
-
-def _by_rows(task: Callable[[slice], Any], table: np.ndarray) -> Iterable[Any]:
-    return list(by_steps(task, len(table), max(1, _CELLS_A_TASK // max(1, table.shape[1]))))
 
 
 @compiled

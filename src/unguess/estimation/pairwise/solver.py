@@ -1,13 +1,11 @@
 """Maximises Σ n_ij·ln σ(b_j − b_i), where n_ij persons were right on item i and wrong on item j."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
-from unguess.data.steps import by_steps
+from unguess.data.steps import by_rows
 from unguess.model.curves import LARGEST_LOGIT
 from unguess.runtime.arrays import Floats, Mask
 
@@ -16,6 +14,7 @@ _LAST_STEP = 1e-5
 _MOST_STEPS = 100
 # Up to this many items, the plain routines take less time than importing the better ones.
 _FEW_ITEMS = 500
+# A table of many items is far larger than the cache, so all is done to a few rows at a time.
 _CELLS_A_TASK = 2**17
 
 
@@ -42,7 +41,7 @@ class PairFit:
         def share(rows: slice) -> float:
             return float(np.vdot(self.pairs[rows], np.log(_contests(self.estimates, rows))))
 
-        return sum(_by_rows(share, self.pairs))
+        return sum(by_rows(share, self.pairs, _CELLS_A_TASK))
 
     def influence_tables(self) -> np.ndarray:
         """What a tile needs to find each person's influence, with zeros for the items without an estimate."""
@@ -56,7 +55,7 @@ class PairFit:
             for table, values in zip(tables, (_contests(self.estimates, rows), inverse[rows]), strict=True):
                 table[places[rows]] = values.astype(np.float32).take(source, axis=1) * self.estimable
 
-        _by_rows(fill, inverse)
+        by_rows(fill, inverse, _CELLS_A_TASK)
         return tables
 
 
@@ -91,17 +90,10 @@ def placed(fit: PairFit, pairs: Floats) -> Floats:
     return difficulty
 
 
-def _by_rows(task: Callable[[slice], Any], table: Floats) -> list[Any]:
-    """A table of many items is far larger than the cache, so all is done to a few rows at a time."""
-    if table.size <= _CELLS_A_TASK:
-        return [task(slice(None))]
-    return list(by_steps(task, len(table), _CELLS_A_TASK // len(table)))
-
-
 def _mirrored(table: Floats) -> Floats:
     """The table plus its transpose."""
     both = np.empty(table.shape)
-    _by_rows(lambda rows: np.add(table[rows], table[:, rows].copy().T, out=both[rows]), table)
+    by_rows(lambda rows: np.add(table[rows], table[:, rows].copy().T, out=both[rows]), table, _CELLS_A_TASK)
     return both
 
 
@@ -123,7 +115,7 @@ def _linearise(met: Floats, difficulty: Floats, curvature: Floats) -> Floats:
         block *= expected
         expected_wins[rows], diagonal[rows] = expected.sum(axis=1), -block.sum(axis=1)
 
-    _by_rows(fill, met)
+    by_rows(fill, met, _CELLS_A_TASK)
     curvature += diagonal.sum() / len(met) ** 2
     curvature.flat[:: len(met) + 1] += diagonal
     return expected_wins
